@@ -1,0 +1,122 @@
+"""Weight maps on disk. Neither format holds a pickle."""
+
+import base64
+import json
+import tempfile
+import zipfile
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import yaml
+
+from weights.errors import PortError, explained
+from weights.weight_map import FORMAT_VERSION, Description, WeightMap, check_version
+from weights.yaml_limits import check_expansion
+
+HEADER = "__description__"
+MAX_YAML_NODES = 2_000_000
+Header = dict[str, Any]
+Tensors = dict[str, np.ndarray]
+
+
+def _write_npz(file: BinaryIO, header: Header, tensors: Tensors) -> None:
+    # np.savez would take a tensor named "file" for its own argument.
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in {HEADER: np.array(json.dumps(header)), **tensors}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, array, allow_pickle=False)
+
+
+def _read_npz(file: BinaryIO) -> tuple[Header, Tensors]:
+    tensors = dict(np.lib.npyio.NpzFile(file))
+    if HEADER not in tensors:
+        raise ValueError(f"it has no {HEADER} entry; keep that entry when you save an edit")
+    return json.loads(tensors.pop(HEADER).item()), tensors
+
+
+def _write_yaml(file: BinaryIO, header: Header, tensors: Tensors) -> None:
+    # Bulk data bypasses the emitter, which would hold all of it in memory several times over.
+    file.write(yaml.safe_dump(header, sort_keys=False, allow_unicode=True).encode())
+    file.write(b"tensors:\n" if tensors else b"tensors: {}\n")
+    for name, array in tensors.items():
+        data = base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes())
+        key = json.dumps(name, ensure_ascii=False)
+        file.write(f"  {key}:\n    shape: {list(array.shape)}\n".encode())
+        file.write(f"    dtype: {array.dtype.name}\n".encode())
+        file.write(b'    data: !!binary "%b"\n' % data)
+
+
+def _read_yaml(file: BinaryIO) -> tuple[Header, Tensors]:
+    loader = yaml.CSafeLoader(file)
+    root = loader.get_single_node()
+    if not isinstance(root, yaml.MappingNode):
+        raise ValueError("it is not a YAML mapping")
+    check_expansion(root, MAX_YAML_NODES)
+    header = loader.construct_document(root)
+    del root, loader
+    check_version(header["format_version"])
+    tensors = {}
+    for name, entry in header.pop("tensors").items():
+        dtype = np.dtype(entry["dtype"]).newbyteorder("<")
+        tensors[name] = np.frombuffer(entry.pop("data"), dtype).reshape(entry["shape"]).copy()
+    return header, tensors
+
+
+FORMATS = {
+    ".npz": (_write_npz, _read_npz),
+    ".yaml": (_write_yaml, _read_yaml),
+    ".yml": (_write_yaml, _read_yaml),
+}
+
+
+def check_suffix(path: Path) -> str:
+    if path.suffix.lower() not in FORMATS:
+        raise PortError(f"{path}: a weight map's name must end in .npz or .yaml.")
+    return path.suffix.lower()
+
+
+def save(weight_map: WeightMap, path: str | Path) -> None:
+    """Write the map in the format that its suffix names. The file appears whole or not at all."""
+    path = Path(path)
+    write, _ = FORMATS[check_suffix(path)]
+    header = {
+        "format_version": FORMAT_VERSION,
+        **asdict(weight_map.description),
+        "versions": weight_map.versions,
+        "checksum": weight_map.checksum(),
+        "source_keys": weight_map.source_keys,
+        "skipped": weight_map.skipped,
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        partial = Path(folder, "map")
+        with partial.open("wb") as file:
+            write(file, json.loads(json.dumps(header)), weight_map.tensors)
+        partial.replace(path)
+
+
+def load(path: str | Path) -> WeightMap:
+    path = Path(path)
+    _, read = FORMATS[check_suffix(path)]
+    with (
+        explained(f"{path} is not a readable weight map", "Copy it again or dump a new one."),
+        path.open("rb") as file,
+    ):
+        header, tensors = read(file)
+        check_version(header["format_version"])
+        for name, array in tensors.items():
+            if not isinstance(name, str) or array.dtype.kind not in "fiub":
+                raise ValueError(f"{name} is not a named array of numbers")
+        described = {field.name: header[field.name] for field in fields(Description)}
+        return WeightMap(
+            tensors,
+            Description(**json.loads(json.dumps(described))),
+            *(_texts(header[key]) for key in ("source_keys", "skipped", "versions")),
+            saved_checksum=header["checksum"],
+        )
+
+
+def _texts(mapping: dict[Any, Any]) -> dict[str, str]:
+    return {str(key): str(value) for key, value in mapping.items()}
