@@ -1,0 +1,196 @@
+"""Compare a training loss and every parameter's gradient, with dropout off on both sides."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import tensorflow as tf
+import torch
+import torch.nn.functional as F
+from torch.overrides import TorchFunctionMode
+
+from porting import layouts
+from porting.audio import padded, voices
+from porting.parity.numerics import FREE_MARGIN, Float64, full_float32, tolerance
+from porting.parity.results import MODEL, Check, Fault, Measure, Report
+from porting.sources import Source
+from tf_models import Ctc, PitSiSnr, Pretraining, SpeechModel
+from tf_models.names import named_weights
+from weights.metrics import relative_error
+
+log = logging.getLogger("porting")
+Losses = tuple[Callable[[], torch.Tensor], Callable[[], tf.Tensor]]
+KINKS = {F.relu, F.leaky_relu, F.prelu, torch.relu, torch.prelu}
+KINK_WIDTH = 2e-6  # of the input's scale: float32 cannot tell which side of zero this is on
+
+
+class ShiftedKinks(TorchFunctionMode):
+    """Keeps the values of ReLU and its kin, and takes their slopes from just beside the input."""
+
+    def __init__(self, direction: int) -> None:
+        super().__init__()
+        self.direction = direction
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        y = func(*args, **(kwargs or {}))
+        if func not in KINKS:
+            return y
+        x = args[0]
+        shift = self.direction * KINK_WIDTH * x.detach().square().mean().sqrt() * (x != 0)
+        beside = func(x + shift, *args[1:], **(kwargs or {}))
+        return y.detach() + (beside - beside.detach())
+
+
+def _clips(model: SpeechModel, equal: bool = False) -> list[np.ndarray]:
+    """Two clips, each as [samples, 2] voices."""
+    rate, both = model.description.sample_rate, np.stack(voices(model.description.sample_rate), 1)
+    sizes = [2 * model.boundary, 2 * model.boundary if equal else 3 * model.boundary // 2]
+    return [
+        np.resize(both[start:], (size, 2))
+        for start, size in zip((rate // 4, 2 * rate), sizes, strict=True)
+    ]
+
+
+def _supervised(
+    source: Source,
+    model: SpeechModel,
+    audio: list[np.ndarray],
+    theirs: Callable[..., Any],
+    ours: Callable[..., Any],
+) -> Losses:
+    """Keras trains on a padded batch; the reference takes each clip alone."""
+    batch = padded(audio)
+
+    def torch_loss() -> torch.Tensor:
+        rows = [theirs(i, source.run(torch.tensor(clip[None]))) for i, clip in enumerate(audio)]
+        return torch.stack(rows).mean()
+
+    def keras_loss() -> tf.Tensor:
+        y = model.forward(
+            *model.checked(tf.constant(batch["audio"]), tf.constant(batch["lengths"]))
+        )
+        return ours(model.fill_padding(y, batch["lengths"]))
+
+    return torch_loss, keras_loss
+
+
+def _separation(source: Source, model: Any) -> Losses:
+    from speechbrain.nnet.losses import get_si_snr_with_pitwrapper
+
+    clips = _clips(model)
+    speakers = range(model.speakers)
+    targets = [np.stack([np.roll(c[:, s % 2], 99 * (s // 2)) for s in speakers], 1) for c in clips]
+    batch = np.stack([np.pad(t, [(0, len(clips[0]) - len(t)), (0, 0)]) for t in targets])
+
+    def theirs(i: int, y: torch.Tensor) -> torch.Tensor:
+        return get_si_snr_with_pitwrapper(torch.tensor(targets[i][None]), y).mean()
+
+    return _supervised(
+        source, model, [c.sum(1) for c in clips], theirs, lambda y: PitSiSnr()(batch, y)
+    )
+
+
+def _ctc(source: Source, model: SpeechModel) -> Losses:
+    blank, outputs = model.description.blank, model.description.config["outputs"]
+    tokens = np.random.default_rng(0).choice(np.delete(np.arange(outputs), blank), (2, 8))
+    tokens[1, 5:] = -1
+
+    def theirs(i: int, y: torch.Tensor) -> torch.Tensor:
+        target = torch.tensor(tokens[i][tokens[i] >= 0])
+        return F.ctc_loss(y[0].log_softmax(-1), target, [y.shape[1]], [len(target)], blank, "sum")
+
+    audio = [clip[:, i] for i, clip in enumerate(_clips(model))]
+    return _supervised(source, model, audio, theirs, lambda y: Ctc(blank)(tokens, y))
+
+
+def _readout(source: Source, model: SpeechModel) -> Losses:
+    """For a model with no objective of its own: a fixed weighting of its outputs."""
+    weights = np.random.default_rng(0).standard_normal(model.output_shape_[-1], np.float32)
+    audio = [clip[:, i] for i, clip in enumerate(_clips(model))]
+
+    def theirs(_: int, y: torch.Tensor) -> torch.Tensor:
+        return (y * torch.tensor(weights)).square().sum()
+
+    return _supervised(
+        source, model, audio, theirs, lambda y: tf.reduce_sum((y * weights) ** 2) / 2
+    )
+
+
+def _pretraining(source: Source, model: Any) -> Losses:
+    trainer = Pretraining(model)
+    batch = padded([clip[:, i] for i, clip in enumerate(_clips(model, equal=True))])
+    draws = trainer.draw(tf.sequence_mask(model.output_lengths(batch["lengths"])))
+    masked, negatives, noise = (
+        torch.tensor(draws[k].numpy()) for k in ("masked", "negatives", "noise")
+    )
+
+    def replay(draw: torch.Tensor) -> torch.Tensor:
+        # gumbel_softmax makes its noise as -log of this draw, for all frames or the masked ones.
+        chosen = noise if draw.numel() == noise.numel() else noise[masked]
+        return (-chosen.to(draw.dtype)).exp().reshape(draw.shape)
+
+    def torch_loss() -> torch.Tensor:
+        assert source.pretraining_loss is not None
+        with patch.object(torch.Tensor, "exponential_", replay):
+            audio, temperature = torch.tensor(batch["audio"]), float(trainer.temperature())
+            return source.pretraining_loss(audio, masked, negatives.long(), temperature)
+
+    return torch_loss, lambda: trainer(batch | draws)["loss"]
+
+
+def _torch_side(
+    source: Source, loss: Callable[[], torch.Tensor], *modes: AbstractContextManager
+) -> dict[str, np.ndarray]:
+    parameters = dict(source.module.named_parameters())
+    with ExitStack() as stack:
+        for mode in modes:
+            stack.enter_context(mode)
+        value = loss()
+    gradients = torch.autograd.grad(value, list(parameters.values()), materialize_grads=True)
+    state = dict(zip(parameters, gradients, strict=True))
+    named = {name: array for name, array, _ in layouts.keras_tensors(source.module, state)}
+    return {"loss": value.detach().numpy().reshape(()), **dict(reversed(named.items()))}
+
+
+def compare_gradients(source: Source, model: SpeechModel, report: Report) -> None:
+    objectives = {"separate": _separation, "transcribe": _ctc}
+    make = (
+        _pretraining
+        if source.pretraining_loss
+        else objectives.get(str(model.description.task), _readout)
+    )
+    log.info("Comparing the loss and its gradients")
+    torch_loss, keras_loss = make(source, model)
+    variables = named_weights(model)
+    with full_float32(), tf.device("CPU"):
+        exact = _torch_side(source, torch_loss, Float64())
+        # Some gradients, such as a key bias's, are zero but for rounding.
+        floor = max(0.01 * float(np.median([np.linalg.norm(g) for g in exact.values()])), 1e-30)
+
+        def distances(*modes: AbstractContextManager) -> dict[str, float]:
+            side = _torch_side(source, torch_loss, *modes)
+            return {name: relative_error(side[name], exact[name], floor) for name in exact}
+
+        noise = distances()
+        kinks = [distances(Float64(), ShiftedKinks(direction)) for direction in (1, -1)]
+        watched = {name: variables[name].value for name in exact if name != "loss"}
+        with tf.GradientTape() as tape:
+            tape.watch(watched)
+            loss = keras_loss()
+        found = {"loss": loss, **tape.gradient(loss, watched, unconnected_gradients="zero")}
+
+    usual = float(np.median(list(noise.values())))
+    for name, expected in exact.items():
+        limit = tolerance(max(noise[name], usual), FREE_MARGIN) + 2 * sum(k[name] for k in kinks)
+        error = relative_error(tf.convert_to_tensor(found[name]).numpy(), expected, floor)
+        check = Check(name, Measure(error, limit), make.__name__.lstrip("_"))
+        report.gradients.append(check)
+        if not check.passed and report.passed:
+            cause = "loss differs" if name == "loss" else "gradient differs"
+            evidence = f"Under the {check.target} objective, {name} is off by {error:.1e} (tolerance {limit:.1e})."
+            report.first_fault = Fault(name.rpartition("/")[0] or MODEL, cause, evidence)

@@ -1,0 +1,50 @@
+"""The inputs that a port is checked on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from porting.audio import read_audio
+from porting.audio import speech as bundled_speech
+from tf_models import SpeechModel
+from weights import PortError
+
+USER_SECONDS = 20  # of each --audio file; the float64 reference is slow
+LARGE_SEPARATOR = 5_000_000  # parameters
+QUIET = 0.01  # at this level a wrong epsilon shows
+
+
+@dataclass
+class Probe:
+    name: str
+    audio: np.ndarray
+    layerwise: bool = False  # the others are compared layer by layer only if their result is wrong
+    shown: bool = False
+
+
+def default_probes(model: SpeechModel, files: Sequence[str | Path] = ()) -> list[Probe]:
+    rate, shortest = model.description.sample_rate, model.min_samples
+    speech = bundled_speech(model.description)
+    if model.description.task == "separate" and model.count_params() > LARGE_SEPARATOR:
+        speech = speech[:rate]
+    boundary = model.boundary
+    middle = np.resize(speech[rate // 4 :], max(3 * boundary, rate))  # past the opening silence
+    probes = [
+        Probe("speech excerpt", middle[: 2 * boundary + shortest], layerwise=True),
+        Probe("quiet speech", QUIET * middle[: boundary - 1], layerwise=True),
+        Probe("speech", speech[: model.single_pass], shown=True),
+        Probe("silence", np.zeros(boundary - 1, np.float32)),
+        Probe("shortest input", middle[:shortest]),
+        Probe("before a boundary", middle[: boundary - 1]),
+        Probe("after a boundary", middle[:boundary]),
+    ]
+    for file in files:
+        audio = read_audio(file, rate, USER_SECONDS)[: model.single_pass]
+        if len(audio) < shortest or not np.isfinite(audio).all():
+            raise PortError(
+                f"{file} must have at least {shortest} samples at {rate} Hz, all finite."
+            )
+        probes.append(Probe(Path(file).name, audio, shown=True))
+    return probes

@@ -1,0 +1,99 @@
+"""Watch, and optionally replace, each layer's input and output from outside the models."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import keras
+import tensorflow as tf
+import torch
+from torch import nn
+
+# (layer's name, "input" or "output", tensor) -> the tensor to go on with
+Watcher = Callable[[str, str, Any], Any]
+_thread = threading.local()
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Send this thread's taps to `watcher`."""
+    _thread.watcher = watcher
+    try:
+        yield
+    finally:
+        del _thread.watcher
+
+
+def float_tensors(value: Any) -> Iterator[Any]:
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from float_tensors(item)
+    elif (isinstance(value, torch.Tensor) and value.is_floating_point()) or (
+        isinstance(value, tf.Tensor) and value.dtype.is_floating
+    ):
+        yield value
+
+
+def _swap(value: Any, old: Any, new: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(_swap(item, old, new) for item in value)
+    if isinstance(value, dict):
+        for key in list(value):
+            value[key] = _swap(value[key], old, new)
+    return new if value is old else value
+
+
+def _tap(name: str, side: str, value: Any) -> Any:
+    """Show the first float tensor within `value`; None stands for token ids and the like."""
+    if not hasattr(_thread, "watcher"):
+        return value
+    old = next(float_tensors(value), None)
+    new = _thread.watcher(name, side, old)
+    return value if new is old else _swap(value, old, new)
+
+
+def fused_activation(layer: keras.Layer) -> Callable[[Any], Any] | None:
+    """Stock Dense and convolution layers may end in an activation that torch keeps apart."""
+    activation = getattr(layer, "activation", None) if hasattr(layer, "kernel") else None
+    return None if activation is keras.activations.linear else activation
+
+
+def _wrapped(name: str, layer: keras.Layer) -> Callable[..., Any]:
+    call, activation = layer.call, fused_activation(layer)
+
+    def tapped(*args: Any, **kwargs: Any) -> Any:
+        args, kwargs = _tap(name, "input", (args, kwargs))
+        result = _tap(name, "output", call(*args, **kwargs))
+        return activation(result) if activation else result
+
+    return tapped
+
+
+@contextmanager
+def _replaced(layer: keras.Layer, attribute: str, value: Any) -> Iterator[None]:
+    # Straight into the instance's dict: Keras's own __setattr__ and __delattr__ are slow.
+    with patch.dict(vars(layer), {attribute: value}):
+        yield
+
+
+@contextmanager
+def tapped(modules: Mapping[str, nn.Module], layers: Mapping[str, keras.Layer]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for name, module in modules.items():
+            stack.enter_context(
+                module.register_forward_pre_hook(
+                    lambda _, *given, name=name: _tap(name, "input", given), with_kwargs=True
+                )
+            )
+            stack.enter_context(
+                module.register_forward_hook(lambda _, __, y, name=name: _tap(name, "output", y))
+            )
+        for name, layer in layers.items():
+            stack.enter_context(_replaced(layer, "call", _wrapped(name, layer)))
+            if fused_activation(layer):
+                stack.enter_context(_replaced(layer, "activation", keras.activations.linear))
+        stack.callback(tf.config.run_functions_eagerly, tf.config.functions_run_eagerly())
+        tf.config.run_functions_eagerly(True)
+        yield

@@ -1,0 +1,1 @@
+"""A parity report for people (terminal, HTML) and for CI (JUnit)."""

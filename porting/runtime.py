@@ -1,0 +1,224 @@
+"""Run a SavedModel through TensorFlow's C++ loader and Session::Run, as the server does.
+
+This calls the C API in the TensorFlow wheel's libraries and never imports tensorflow, so it
+starts quickly. TF_LIB_DIR names another wheel's `tensorflow` folder, to try an older runtime.
+"""
+
+import ctypes as c
+import importlib.util
+import json
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from weights import Description, PortError
+from weights.errors import explained
+from weights.ledger import edited_files
+
+Value = Any  # an array; strings are bytes in an array of objects
+PTR, INT, STR, SIZE = c.c_void_p, c.c_int, c.c_char_p, c.c_size_t
+DTYPES = {1: np.float32, 3: np.int32, 9: np.int64}
+DT_STRING, STRING_BYTES = 7, 24
+NO_GPU = b"\n\x07\n\x03GPU\x10\x00"  # ConfigProto(device_count={"GPU": 0})
+
+
+class _Port(c.Structure):
+    _fields_ = [("op", PTR), ("index", INT)]
+
+
+class _Buffer(c.Structure):
+    _fields_ = [("data", PTR), ("length", SIZE), ("free", PTR)]
+
+
+@cache
+def _library() -> c.CDLL:
+    if not (spec := importlib.util.find_spec("tensorflow")):
+        raise ModuleNotFoundError(name="tensorflow")
+    root = Path(os.environ.get("TF_LIB_DIR") or Path(str(spec.origin)).parent)
+    # RTLD_GLOBAL would clash with Python's own crypto symbols.
+    c.CDLL(str(min(root.glob("libtensorflow_framework.*"))), c.RTLD_LOCAL)
+    return c.CDLL(str(min(root.glob("libtensorflow_cc.*"))), c.RTLD_LOCAL)
+
+
+@cache
+def _api(name: str, result: Any, *arguments: Any) -> Any:
+    function = getattr(_library(), name)
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+def disable_xla() -> None:
+    """As the server does by default. It holds for the whole process."""
+    _api("_ZN10tensorflow21DisableXlaCompilationEv", None)()
+
+
+def readable(message: str) -> str:
+    """An in-graph check's own words, without TensorFlow's wrapping."""
+    _, found, rest = message.partition("assertion failed: [")
+    return rest.partition("]\n")[0].removesuffix("]") if found else message.partition("\n")[0]
+
+
+@contextmanager
+def _status() -> Iterator[int]:
+    status = _api("TF_NewStatus", PTR)()
+    yield status
+    code, message = _api("TF_GetCode", INT, PTR)(status), _api("TF_Message", STR, PTR)(status)
+    _api("TF_DeleteStatus", None, PTR)(status)
+    if code:
+        raise PortError(readable(message.decode(errors="replace")))
+
+
+def _fields(message: bytes) -> Iterator[tuple[int, Any]]:
+    """The (number, value) pairs of a protobuf message; importing its classes would load TF."""
+    at = 0
+
+    def varint() -> int:
+        nonlocal at
+        value = shift = 0
+        while True:
+            byte, at = message[at], at + 1
+            value, shift = value | (byte & 127) << shift, shift + 7
+            if byte < 128:
+                return value
+
+    while at < len(message):
+        number, wire = divmod(varint(), 8)
+        if wire == 0:
+            yield number, varint()
+        else:
+            size = varint() if wire == 2 else {1: 8, 5: 4}[wire]
+            yield number, message[at : at + size]
+            at += size
+
+
+def _map(message: bytes, number: int) -> dict[str, bytes]:
+    entries = (dict(_fields(value)) for n, value in _fields(message) if n == number)
+    return {entry[1].decode(): entry.get(2, b"") for entry in entries}
+
+
+def _data(tensor: int) -> int:
+    return _api("TF_TensorData", PTR, PTR)(tensor)
+
+
+def _to_tensor(value: Value) -> int:
+    allocate = _api("TF_AllocateTensor", PTR, INT, PTR, INT, SIZE)
+    if isinstance(value, list):
+        tensor = allocate(DT_STRING, (c.c_int64 * 1)(len(value)), 1, STRING_BYTES * len(value))
+        for i, item in enumerate(value):
+            slot = _data(tensor) + STRING_BYTES * i
+            _api("TF_StringInit", None, PTR)(slot)
+            _api("TF_StringCopy", None, PTR, STR, SIZE)(slot, item, len(item))
+        return tensor
+    dtype = 1 if value.dtype.kind == "f" else 3
+    array: np.ndarray = np.require(value, DTYPES[dtype], "C")
+    tensor = allocate(dtype, (c.c_int64 * array.ndim)(*array.shape), array.ndim, array.nbytes)
+    c.memmove(_data(tensor), array.ctypes.data, array.nbytes)
+    return tensor
+
+
+def _from_tensor(tensor: int) -> Value:
+    rank = _api("TF_NumDims", INT, PTR)(tensor)
+    shape = [_api("TF_Dim", c.c_int64, PTR, INT)(tensor, axis) for axis in range(rank)]
+    dtype = _api("TF_TensorType", INT, PTR)(tensor)
+    if dtype == DT_STRING:
+        start, size = _api("TF_StringGetDataPointer", PTR, PTR), _api("TF_StringGetSize", SIZE, PTR)
+        slots = (_data(tensor) + STRING_BYTES * i for i in range(int(np.prod(shape))))
+        return np.array([c.string_at(start(s), size(s)) for s in slots], object).reshape(shape)
+    array: np.ndarray = np.empty(shape, DTYPES[dtype])
+    c.memmove(array.ctypes.data, _data(tensor), array.nbytes)
+    return array
+
+
+def _close(session: int, graph: int) -> None:
+    with _status() as status:
+        _api("TF_DeleteSession", None, PTR, PTR)(session, status)
+    _api("TF_DeleteGraph", None, PTR)(graph)
+
+
+def newest_version(base: Path) -> Path | None:
+    versions = [path for path in base.glob("[0-9]*") if path.name.isdecimal() and path.is_dir()]
+    return max(versions, key=lambda path: int(path.name), default=None)
+
+
+def current_version(port: Path) -> Path | None:
+    """The newest version in a port's folder, unless the weights beside it have been changed."""
+    version = newest_version(port / "serving")
+    return None if version is None or edited_files(port) else version
+
+
+class Served:
+    """One loaded version folder, on the CPU: `Served("port/serving/1").run(audio=, lengths=)`."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self._graph = _api("TF_NewGraph", PTR)()
+        options = _api("TF_NewSessionOptions", PTR)()
+        meta = _api("TF_NewBuffer", c.POINTER(_Buffer))()
+        load = _api("TF_LoadSessionFromSavedModel", PTR, PTR, PTR, STR, PTR, INT, PTR, PTR, PTR)
+        with _status() as status:
+            _api("TF_SetConfig", None, PTR, STR, SIZE, PTR)(options, NO_GPU, len(NO_GPU), status)
+            tags = (STR * 1)(b"serve")
+            self._session = load(
+                options, None, os.fsencode(path), tags, 1, self._graph, meta, status
+            )
+        # Not at exit, when an interrupted run may still be using the session.
+        weakref.finalize(self, _close, self._session, self._graph).atexit = False
+        meta_graph = c.string_at(meta.contents.data, meta.contents.length)
+        _api("TF_DeleteBuffer", None, PTR)(meta)
+        _api("TF_DeleteSessionOptions", None, PTR)(options)
+        # name -> (inputs, outputs), each from its key to the graph's tensor
+        self.signatures = {
+            name: tuple(
+                {
+                    key: dict(_fields(info)).get(1, b"").decode()
+                    for key, info in _map(body, n).items()
+                }
+                for n in (1, 2)
+            )
+            for name, body in _map(meta_graph, 5).items()
+        }
+
+    @staticmethod
+    def describe(version: Path) -> Description:
+        with explained(f"{version} is not a version that port-weights wrote", "Export it again."):
+            content = (version / "assets.extra" / "description.json").read_bytes()
+            return Description(**json.loads(content))
+
+    @property
+    def precision(self) -> str:
+        return (self.path / "assets.extra" / "precision.txt").read_text()
+
+    def _ports(self, names: list[str]) -> Any:
+        find = _api("TF_GraphOperationByName", PTR, PTR, STR)
+        parts = (name.partition(":") for name in names)
+        ports = [_Port(find(self._graph, op.encode()), int(index or 0)) for op, _, index in parts]
+        return (_Port * len(ports))(*ports)
+
+    def run(self, signature: str = "serving_default", /, **feeds: Value) -> dict[str, Value]:
+        """Feed arrays, or a list of bytes for `wav`."""
+        if signature not in self.signatures or feeds.keys() != self.signatures[signature][0].keys():
+            raise PortError(f"{self.path} has no signature {signature}({', '.join(feeds)}).")
+        inputs, outputs = self.signatures[signature]
+        fed = [_to_tensor(value) for value in feeds.values()]
+        results = (PTR * len(outputs))()
+        run = _api(
+            "TF_SessionRun", None, PTR, PTR, PTR, PTR, INT, PTR, PTR, INT, PTR, INT, PTR, PTR
+        )
+        try:
+            with _status() as status:
+                run(
+                    self._session, None,
+                    self._ports([inputs[key] for key in feeds]), (PTR * len(fed))(*fed), len(fed),
+                    self._ports(list(outputs.values())), results, len(outputs),
+                    None, 0, None, status,
+                )  # fmt: skip
+            return {key: _from_tensor(tensor) for key, tensor in zip(outputs, results, strict=True)}
+        finally:
+            for tensor in filter(None, [*fed, *results]):
+                _api("TF_DeleteTensor", None, PTR)(tensor)

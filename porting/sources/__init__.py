@@ -1,0 +1,56 @@
+"""Recognise a checkpoint, read it as data, and build upstream's own model from it."""
+
+from pathlib import Path
+
+from porting.options import Options
+from porting.sources.files import Folder, check_file, read_checkpoint
+from porting.sources.source import Source
+from weights import PortError
+
+__all__ = ["Source", "read"]
+
+
+def read(source: str | Path, options: Options | None = None) -> Source:
+    """SOURCE is a hub id, a model folder, a training folder or a checkpoint file."""
+    options, path = options or Options(), Path(source).expanduser()
+    if path.is_file() or (path.is_symlink() and not path.exists()):
+        result = _read_file(check_file(path), options)
+    else:
+        result = _read_folder(Folder.open(str(source)), options)
+    result.name = str(source)
+    return result
+
+
+def _read_folder(folder: Folder, options: Options, file: Path | None = None) -> Source:
+    # Readers are imported late: each brings a large library that the other does not need.
+    from porting.sources.training_runs import locate
+
+    if run := locate(folder, options.hparams):
+        from porting.sources.speechbrain_folders import read_speechbrain
+
+        return read_speechbrain(run, options)
+    if folder.find("config.json"):
+        from porting.sources.transformers_folders import read_transformers
+
+        return read_transformers(folder, options, file)
+    raise PortError(
+        f"{file or folder} is not a model that port-weights recognises: there is no "
+        "hyperparams.yaml or config.json with it. If its YAML lies elsewhere, name it with --hparams."
+    )
+
+
+def _read_file(file: Path, options: Options) -> Source:
+    if file.suffix not in (".yaml", ".json", ".safetensors"):
+        content = read_checkpoint(file)
+        if "hyper_parameters" in content:
+            from porting.sources.lightning import read_lightning
+
+            return read_lightning(file, content, options)
+        if any(str(key).startswith("masknet.") for key in content):
+            from porting.sources.separators import read_wrapper
+
+            return read_wrapper(file, options)
+        del content
+    if file.suffix == ".yaml":
+        options = Options(**{**vars(options), "hparams": options.hparams or file})
+    return _read_folder(Folder(file.parent), options, None if file.suffix == ".json" else file)
