@@ -1,6 +1,7 @@
 """The `port-weights` command line: its arguments and its exit status."""
 
 import argparse
+import gc
 import os
 import signal
 import traceback
@@ -205,6 +206,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is not None:  # called from Python: leave the process as it is
         return execute(args)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(100_000)  # importing and tracing make millions of long-lived objects
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # torch and TensorFlow take turns
     console.take_over(args.verbose)
     status = execute(args)
     console.flush()

@@ -37,6 +37,8 @@ def take_over(verbose: bool) -> None:
         return
     warnings.simplefilter("ignore")
     os.environ |= {"TF_CPP_MIN_LOG_LEVEL": "3", "TRANSFORMERS_VERBOSITY": "critical"}
+    if not sys.stderr.isatty():
+        os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     # Libraries' loggers all make records; only ours may be shown.
     handle = logging.Logger.handle
     logging.Logger.handle = lambda self, record: handle(self, record) if self is log else None  # type: ignore[method-assign]

@@ -9,13 +9,14 @@ import tf_models
 import weights
 from porting import outputs, sources
 from porting.client import Client
-from porting.exporting import slow_bfloat16, stage_version
+from porting.exporting import attempts, slow_bfloat16, stage_version
 from porting.options import Options
 from porting.parity.gradients import compare_gradients
 from porting.parity.results import Report
 from porting.parity.verification import KerasRunner, Verification
 from porting.report.files import REPORT_FILES, write_report
-from porting.runtime import Served, current_version
+from porting.runtime import Served
+from porting.versions import current_version, precision_of
 from weights import PortError
 from weights.ledger import PORT_FILES, Ledger
 
@@ -36,6 +37,7 @@ def convert(
     out, map_name = Path(out), f"weights.{format}"
     if map_name not in PORT_FILES:
         raise PortError(f"The format must be npz or yaml, not {format}.")
+    targets = attempts(precision)
     outputs.check_free(Ledger(out), [*PORT_FILES, *REPORT_FILES])
     log.info("Reading %s", source)
     reference = sources.read(source, options)
@@ -48,17 +50,23 @@ def convert(
         model.save(stage / "model.keras")
 
         verification = Verification(reference, model, audio)
+        del model
         report = verification.report
+        if precision == "bfloat16" and (warning := slow_bfloat16()):
+            report.notes.append(warning)
         report.command = _command(source, out, audio, options)
         verification.layers()
         if report.passed:
             report.precision = precision
-            report.kept_float32 = stage_version(model, stage / "version", precision)
-            if precision == "bfloat16" and (warning := slow_bfloat16()):
-                report.notes.append(warning)
-            verification.outputs(Served(stage / "version"), "export")
+            for target in targets:
+                report.kept_float32 = stage_version(verification.model(), stage / "version", target)
+                verification.release_model(lambda: tf_models.load(stage / map_name))
+                report.first_fault = None
+                verification.outputs(lambda: Served(stage / "version"), "export")
+                if report.passed:
+                    break
         else:
-            verification.outputs(KerasRunner(model), KerasRunner.NAME)
+            verification.outputs(verification.keras_runner, KerasRunner.NAME)
         write_report(report, stage)
         report.written = list(map(str, _publish(stage, out, map_name, report.passed)))
     return report
@@ -106,13 +114,12 @@ def check(
     verification.layers()
     if client:
         report.precision = precision
-        verification.outputs(client, "server")
+        verification.outputs(lambda: client, "server")
     elif version := current_version(Path(port)):
-        served = Served(version)
-        report.precision = served.precision
-        verification.outputs(served, "export")
+        report.precision = precision_of(version)
+        verification.outputs(lambda: Served(version), "export")
     else:
-        verification.outputs(KerasRunner(model), KerasRunner.NAME)
+        verification.outputs(verification.keras_runner, KerasRunner.NAME)
     if gradients and report.passed:
         compare_gradients(reference, model, report)
     if out:

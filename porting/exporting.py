@@ -1,6 +1,8 @@
 """Export a Keras port as a serving version. Needs no torch."""
 
 import logging
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from porting.audio import padded, speech, voices
 from porting.runtime import Served
 from tf_models import SpeechModel
 from tf_models.deployment import write_version
-from tf_models.precision import BFLOAT16_TOLERANCE, choose_reduced, reducible_layers
+from tf_models.precision import BFLOAT16_TOLERANCE, choose_reduced, matrix_products
 from weights import PortError
 from weights.ledger import PORT_FILES
 from weights.metrics import relative_error
@@ -37,29 +39,35 @@ def slow_bfloat16() -> str | None:
     )
 
 
-def _calibration(model: SpeechModel) -> list[np.ndarray]:
-    """Audio that no probe uses: the second voice, alone or across the first."""
+def _calibration(model: SpeechModel) -> np.ndarray:
+    """Audio that no probe uses: the second voice, alone or across the first one reversed."""
     first, second = voices(model.description.sample_rate)
     if model.description.task == "separate":
-        return [(first[::-1] + second)[-2 * model.description.sample_rate :][: model.single_pass]]
-    return [second]
+        second = first[::-1] + second
+    return second[: min(3 * model.description.sample_rate, model.single_pass)]
 
 
-def stage_version(model: SpeechModel, folder: Path, precision: str) -> list[str]:
-    """Write an unnumbered version, and return the matrix products that stayed in float32."""
+def attempts(precision: str) -> Sequence[float | None]:
+    """The calibration errors to aim for, one after the other, until an export passes its check."""
     if precision not in TOLERANCES:
         raise PortError(f"The precision must be float32 or bfloat16, not {precision}.")
+    if precision == "float32":
+        return [None]
+    if warning := slow_bfloat16():
+        log.warning(warning)
+    return [share * BFLOAT16_TOLERANCE for share in (0.5, 0.4, 0.3, 0.1)]
+
+
+def stage_version(model: SpeechModel, folder: Path, target: float | None) -> list[str]:
+    """Write an unnumbered version. With a `target`, return the products that stay in float32."""
     reduced: list[str] = []
-    if precision == "bfloat16":
-        log.info("Measuring which layers tolerate bfloat16")
-        if warning := slow_bfloat16():
-            log.warning(warning)
-        reduced = choose_reduced(model, _calibration(model))
+    if target:
+        log.info("Choosing bfloat16 layers for an error of %.1e", target)
+        reduced = choose_reduced(model, _calibration(model), target)
     log.info("Exporting the SavedModel")
+    shutil.rmtree(folder, ignore_errors=True)
     write_version(model, folder, reduced)
-    return (
-        [n for n in reducible_layers(model) if n not in reduced] if precision == "bfloat16" else []
-    )
+    return [name for name in matrix_products(model) if name not in reduced] if target else []
 
 
 def export(port: str | Path | SpeechModel, out: str | Path, precision: str = "float32") -> Path:
@@ -70,19 +78,23 @@ def export(port: str | Path | SpeechModel, out: str | Path, precision: str = "fl
     model = port if isinstance(port, SpeechModel) else tf_models.load(port)
     out = Path(out)
     is_port = any((out / name).exists() for name in ("serving", *PORT_FILES))
+    feeds = padded(
+        [speech(model.description)[: 2 * model.description.sample_rate][: model.single_pass]]
+    )
+    expected = model.forward(*map(tf.constant, feeds.values())).numpy()
     with outputs.staging(out) as stage:
-        stage_version(model, stage / "version", precision)
-        log.info("Checking it in the C++ runtime")
-        feeds = padded(
-            [speech(model.description)[: min(model.description.sample_rate, model.single_pass)]]
-        )
-        expected = model.forward(*map(tf.constant, feeds.values())).numpy()
-        found = Served(stage / "version").run(**feeds)[model.description.output]
-        if not (error := relative_error(found, expected)) <= TOLERANCES[precision]:
-            raise ExportMismatch(
-                f"The export is {error:.1e} from the Keras model (the limit is "
-                f"{TOLERANCES[precision]:.0e}), so no version was written. Check the weights with "
-                "`port-weights parity`, or export in float32."
-            )
-        with outputs.locked(out):
-            return outputs.publish_version(stage / "version", out / "serving" if is_port else out)
+        for target in attempts(precision):
+            kept = stage_version(model, stage / "version", target)
+            log.info("Checking it in the C++ runtime")
+            found = Served(stage / "version").run(**feeds)[model.description.output]
+            if (error := relative_error(found, expected)) <= TOLERANCES[precision]:
+                if kept:
+                    log.info("Kept in float32: %s", ", ".join(kept))
+                with outputs.locked(out):
+                    return outputs.publish_version(
+                        stage / "version", out / "serving" if is_port else out
+                    )
+    raise ExportMismatch(
+        f"The export is {error:.1e} from the Keras model (the limit is {TOLERANCES[precision]:.0e}), "
+        "so no version was written. Check the weights with `port-weights parity`."
+    )

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from porting.runtime import newest_version
+from porting.versions import newest_version
 from weights import PortError
 from weights.ledger import Ledger
 

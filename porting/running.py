@@ -16,7 +16,8 @@ import weights
 from porting import outputs
 from porting.audio import padded, read_audio, trimmed
 from porting.client import Client
-from porting.runtime import Served, current_version, newest_version
+from porting.runtime import Served
+from porting.versions import current_version, description_of, newest_version
 from weights import Description, PortError
 from weights.ledger import Ledger, port_file
 
@@ -64,7 +65,7 @@ def _version(port: Path) -> Path | None:
 
 def describe(port: Path) -> Description:
     if version := _version(port):
-        return Served.describe(version)
+        return description_of(version)
     if (file := port_file(port)).suffix != ".keras":
         return weights.load(file).description
     import tf_models
@@ -86,7 +87,7 @@ def open_port(port: Path, server: str | None) -> Iterator[tuple[Served | Client,
             log.info("Preparing %s", port_file(port))
             version = Path(stack.enter_context(tempfile.TemporaryDirectory()), "1")
             write_version(tf_models.load(port), version)
-        yield Served(version), Served.describe(version)
+        yield Served(version), description_of(version)
 
 
 class Job:

@@ -6,7 +6,6 @@ starts quickly. TF_LIB_DIR names another wheel's `tensorflow` folder, to try an 
 
 import ctypes as c
 import importlib.util
-import json
 import os
 import weakref
 from collections.abc import Iterator
@@ -17,9 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from weights import Description, PortError
-from weights.errors import explained
-from weights.ledger import edited_files
+from weights import PortError
 
 Value = Any  # an array; strings are bytes in an array of objects
 PTR, INT, STR, SIZE = c.c_void_p, c.c_int, c.c_char_p, c.c_size_t
@@ -141,17 +138,6 @@ def _close(session: int, graph: int) -> None:
     _api("TF_DeleteGraph", None, PTR)(graph)
 
 
-def newest_version(base: Path) -> Path | None:
-    versions = [path for path in base.glob("[0-9]*") if path.name.isdecimal() and path.is_dir()]
-    return max(versions, key=lambda path: int(path.name), default=None)
-
-
-def current_version(port: Path) -> Path | None:
-    """The newest version in a port's folder, unless the weights beside it have been changed."""
-    version = newest_version(port / "serving")
-    return None if version is None or edited_files(port) else version
-
-
 class Served:
     """One loaded version folder, on the CPU: `Served("port/serving/1").run(audio=, lengths=)`."""
 
@@ -183,16 +169,6 @@ class Served:
             )
             for name, body in _map(meta_graph, 5).items()
         }
-
-    @staticmethod
-    def describe(version: Path) -> Description:
-        with explained(f"{version} is not a version that port-weights wrote", "Export it again."):
-            content = (version / "assets.extra" / "description.json").read_bytes()
-            return Description(**json.loads(content))
-
-    @property
-    def precision(self) -> str:
-        return (self.path / "assets.extra" / "precision.txt").read_text()
 
     def _ports(self, names: list[str]) -> Any:
         find = _api("TF_GraphOperationByName", PTR, PTR, STR)

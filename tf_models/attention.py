@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
-from tf_models.layers import Dense, Layer, Tensor, dropout
+from tf_models.layers import FROZEN, Dense, Layer, Tensor, dropout
 
 MASKED = -1e30
 
@@ -34,6 +34,13 @@ def tiled(function: Callable[..., Tensor], rows: Tensor | int, *inputs: Tensor) 
     ].concat()
 
 
+class QueryProjection(Dense):
+    scale = 1.0
+
+    def exported(self) -> Sequence[Tensor]:
+        return [operand * self.scale for operand in self.operands()]
+
+
 class KeyProjection(Dense):
     def exported(self) -> Sequence[Tensor]:
         # The bias adds the same amount to all of a query's scores, and softmax cancels it.
@@ -55,7 +62,8 @@ class SelfAttention(Layer):
             if per_head
             else ("q_proj", "k_proj", "v_proj", "out_proj")
         )
-        self.query = Dense(query, width, inner)
+        self.query = QueryProjection(query, width, inner)
+        self.query.scale = self.depth**-0.5
         self.key = KeyProjection(key, width, inner)
         self.value = Dense(value, width, inner)
         self.out = Dense(out, inner, width)
@@ -71,7 +79,9 @@ class SelfAttention(Layer):
         q, k, v = split(self.query(x)), split(self.key(x)), split(self.value(x))
         if q.dtype != k.dtype:
             q, k = tf.cast(q, tf.float32), tf.cast(k, tf.float32)
-        scores = tf.matmul(q, k, transpose_b=True) * self.depth**-0.5
+        if not FROZEN.get():  # an export has the scale in its weights
+            q *= self.query.scale
+        scores = tf.matmul(q, k, transpose_b=True)
         if bias is not None:
             scores += tf.cast(bias, scores.dtype)
         shares = dropout(tf.nn.softmax(scores), self.rate, training)

@@ -57,12 +57,14 @@ class ConvBlock(Layer):
         return (lengths - self.conv.size) // self.conv.stride + 1
 
     def call(self, x: Tensor, lengths: Tensor) -> Tensor:
-        if self.norm is None:
-            return self.act(self.conv(x))
+        shape = [tf.shape(x)[0], -1, self.conv.units]
+        if not isinstance(self.norm, InstanceNorm):
+            y = self.conv(x)
+            return tf.reshape(self.act(y if self.norm is None else self.norm(y)), shape)
         valid = tf.sequence_mask(self.frames(lengths), self.frames(tf.shape(x)[1]))
-        if FROZEN.get() and isinstance(self.norm, InstanceNorm) and not tf.executing_eagerly():
+        if FROZEN.get() and not tf.executing_eagerly():  # an export takes one row at a time
             return self._folded(x, valid)
-        return self.act(self.norm(self.conv(x), valid=valid))
+        return self.act(self.norm(tf.reshape(self.conv(x), shape), valid=valid))
 
     def _folded(self, x: Tensor, valid: Tensor) -> Tensor:
         """One row of raw audio, with the norm folded into the kernel.
@@ -71,11 +73,11 @@ class ConvBlock(Layer):
         which saves several passes over the model's largest activation.
         """
         (kernel, *_), (gamma, beta) = self.conv.read(), self.norm.read()  # the norm cancels a bias
-        frames = tf.cast(frame(x[..., 0], self.conv.size, self.conv.stride), tf.float64)
+        frames = tf.cast(frame(x, self.conv.size, self.conv.stride), tf.float64)
         frames = zero_padding(frames - masked_mean(frames, valid), valid)[0]
         covariance = tf.matmul(frames, frames, transpose_a=True)
         covariance /= tf.reduce_sum(tf.cast(valid, tf.float64))
-        taps = tf.cast(kernel[:, 0], tf.float64)
+        taps = tf.cast(kernel, tf.float64)
         variance = full(tf.reduce_sum(taps * (covariance @ taps), 0))
         scaled = full(taps) * gamma * tf.math.rsqrt(variance + self.norm.epsilon)
         return self.act(tf.nn.bias_add(full(frames) @ scaled, beta))[None]
@@ -166,6 +168,9 @@ class SpeechEncoder(SpeechModel):
         latents = self.latents(self.normalized(audio, lengths), lengths)
         valid = tf.sequence_mask(self.output_lengths(lengths), tf.shape(latents)[1])
         return apply_head(self.head, self.contextualize(latents, valid, None), valid)
+
+    def outermost_layers(self) -> list[Layer]:
+        return [self.extractor.blocks[0].conv, *self.head[-1:], *self.projections.values()]
 
     def freeze_feature_encoder(self) -> None:
         """Keep the convolutions as they are, as is usual when fine-tuning."""

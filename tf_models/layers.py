@@ -20,7 +20,7 @@ FROZEN: ContextVar[Mapping[int, Sequence[Any]] | None] = ContextVar("frozen", de
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": tf.nn.relu,
-    "gelu": tf.nn.gelu,
+    "gelu": lambda x: x * 0.5 * (1 + tf.math.erf(x * 0.5**0.5)),  # tf.nn.gelu's erfc is slower
     "gelu_tanh": lambda x: tf.nn.gelu(x, approximate=True),
     "silu": tf.nn.silu,
     "tanh": tf.tanh,
@@ -64,9 +64,10 @@ def standardize(x: Tensor, valid: Tensor, epsilon: float, per_channel: bool = Fa
 
 
 def frame(x: Tensor, size: int, stride: int) -> Tensor:
-    """[batch, samples] -> [batch, frames, size]"""
+    """[batch, steps, channels] -> [batch, frames, size * channels]"""
     starts = tf.range(0, tf.shape(x)[1] - size + 1, stride)
-    return tf.gather(x, starts[:, None] + tf.range(size), axis=1)
+    frames = tf.gather(x, starts[:, None] + tf.range(size), axis=1)
+    return tf.reshape(frames, [tf.shape(x)[0], -1, size * x.shape[2]])
 
 
 def pad_steps(x: Tensor, before: Any, after: Any) -> Tensor:
@@ -75,8 +76,6 @@ def pad_steps(x: Tensor, before: Any, after: Any) -> Tensor:
 
 class Layer(keras.layers.Layer):
     """A layer that knows its sizes, so its weights exist from the start."""
-
-    reducible = False  # whether `operands` may be stored in bfloat16
 
     def __init__(self, name: str) -> None:
         super().__init__(name=name, dtype="float32", autocast=False)
@@ -130,8 +129,6 @@ class Dense(Layer):
     activation or residual sum that follows.
     """
 
-    reducible = True
-
     def __init__(self, name: str, inputs: Shape, outputs: Shape, bias: bool = True) -> None:
         super().__init__(name)
         ins, outs = ((n,) if isinstance(n, int) else tuple(n) for n in (inputs, outputs))
@@ -151,49 +148,54 @@ class Dense(Layer):
         return y if flat else tf.reshape(y, [*tf.unstack(tf.shape(x))[:-1], self.units])
 
 
-class Conv1D(Layer):
-    """Keras's own Conv1D sends grouped kernels through XLA, which the server disables."""
+class Conv1D(Dense):
+    """An unpadded convolution: [batch, steps, inputs] -> [batch * frames, outputs].
 
-    reducible = True
+    It is a product with the stacked frames, because TensorFlow fuses GELU with a MatMul and
+    not with a convolution.
+    """
 
     def __init__(
-        self,
-        name: str,
-        inputs: int,
-        outputs: int,
-        size: int,
-        stride: int = 1,
-        bias: bool = True,
-        padding: int = 0,
-        groups: int = 1,
-        weight_norm: bool = False,
+        self, name: str, inputs: int, outputs: int, size: int, stride: int, bias: bool
     ) -> None:
+        super().__init__(name, (size, inputs), outputs, bias)
+        self.size, self.stride = size, stride
+
+    def exported(self) -> Sequence[Tensor]:
+        # The fusion needs a bias.
+        return [*self.operands(), tf.zeros([self.units])][:2]
+
+    def call(self, x: Tensor) -> Tensor:
+        frames = frame(tf.cast(x, self.read()[0].dtype), self.size, self.stride)
+        return super().call(tf.reshape(frames, [-1, self.fan_in]))
+
+
+class GroupedConv1D(Layer):
+    """Pads by half a kernel on both sides.
+
+    The groups are convolved one by one. Keras's Conv1D would send them through XLA, which the
+    server disables, and TensorFlow's own has no gradient on a CPU without oneDNN.
+    """
+
+    def __init__(self, name: str, width: int, size: int, groups: int, weight_norm: bool) -> None:
         super().__init__(name)
-        self.size, self.stride, self.padding, self.groups = size, stride, padding, groups
-        shape = (size, inputs // groups, outputs)
-        self.kernel = self.kernel_weight(
-            shape, size * shape[1], "kernel_v" if weight_norm else "kernel"
-        )
+        self.size, self.groups = size, groups
+        shape, name = (size, width // groups, width), "kernel_v" if weight_norm else "kernel"
+        self.kernel = self.kernel_weight(shape, size * shape[1], name)
         self.gain = self.add_weight((size, 1, 1), "ones", name="kernel_g") if weight_norm else None
-        self.bias = self.add_weight((outputs,), "zeros", name="bias") if bias else None
+        self.bias = self.add_weight((width,), "zeros", name="bias")
 
     def operands(self) -> Sequence[Tensor]:
         kernel = tf.convert_to_tensor(self.kernel)
         if self.gain is not None:  # one norm for each tap
             kernel *= self.gain * tf.math.rsqrt(tf.reduce_sum(kernel**2, [1, 2], keepdims=True))
-        return [kernel] if self.bias is None else [kernel, self.bias]
+        return [self.bias, *tf.split(kernel, self.groups, 2)]
 
     def call(self, x: Tensor) -> Tensor:
-        kernel, *bias = self.read()
-        x = tf.cast(x, kernel.dtype)
-        if self.padding:
-            x = pad_steps(x, self.padding, self.padding)
-        if self.groups == 1:
-            y = tf.nn.conv1d(x, kernel, self.stride, "VALID")
-        else:  # TensorFlow's grouped kernel has no gradient on a CPU without oneDNN
-            pairs = zip(tf.split(x, self.groups, 2), tf.split(kernel, self.groups, 2), strict=True)
-            y = tf.concat([tf.nn.conv1d(*pair, self.stride, "VALID") for pair in pairs], 2)
-        return tf.nn.bias_add(y, *bias) if bias else y
+        bias, *kernels = self.read()
+        x = pad_steps(tf.cast(x, bias.dtype), self.size // 2, self.size // 2)
+        pairs = zip(tf.split(x, self.groups, 2), kernels, strict=True)
+        return tf.concat([tf.nn.conv1d(*pair, 1, "VALID") for pair in pairs], 2) + bias
 
 
 class Norm(Layer):
@@ -214,8 +216,9 @@ class LayerNorm(Norm):
         # TensorFlow turns exactly these ops, a batch norm with one channel for each step, into
         # one oneDNN kernel. It also fuses the textbook formula, but then uses an epsilon of 1e-3.
         gamma, beta = self.read()
-        flat = tf.reshape(full(x), [-1, self.width])
-        steps = tf.shape(flat)[:1]
+        flat = full(x) if x.shape.rank == 2 else tf.reshape(full(x), [-1, self.width])
+        shape = tf.shape(flat)
+        steps = shape[:1]
         y = tf.raw_ops.FusedBatchNormV3(
             x=tf.reshape(flat, [1, -1, self.width, 1]),
             scale=tf.fill(steps, 1.0),
@@ -225,7 +228,7 @@ class LayerNorm(Norm):
             epsilon=self.epsilon,
             data_format="NCHW",
         ).y
-        y = tf.reshape(y, [-1, self.width]) * gamma + beta
+        y = tf.reshape(y, shape) * gamma + beta
         return y if x.shape.rank == 2 else tf.reshape(y, tf.shape(x))
 
 

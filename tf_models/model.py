@@ -82,6 +82,9 @@ class SpeechModel(keras.Model):
     def fill_padding(self, y: Tensor, lengths: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def outermost_layers(self) -> list[Any]:
+        raise NotImplementedError
+
     @property
     def single_pass(self) -> int:
         """Rows longer than this many samples are cut into windows."""

@@ -74,12 +74,16 @@ class Separator(SpeechModel):
         samples = tf.shape(audio)[1]
         frames = (lengths - self.min_samples) // self.hop + 1
         x = tf.nn.relu(full(self.encoder(audio[..., None])))
+        x = tf.reshape(x, [tf.shape(audio)[0], -1, self.encoder.units])
         valid = tf.sequence_mask(frames, tf.shape(x)[1])
         x = zero_padding(x, valid)
         masks = tf.unstack(self.masknet(x, valid=valid), self.speakers)
         y = tf.stack([self.decoder(x * mask) for mask in masks], -1)[:, :samples]
         y = zero_padding(y, tf.sequence_mask(self.decoder.samples(frames), tf.shape(y)[1]))
         return pad_steps(y, 0, samples - tf.shape(y)[1])
+
+    def outermost_layers(self) -> list[Layer]:
+        return [self.encoder]
 
     def windowed(self, step: Step, audio: Tensor, lengths: Tensor) -> Tensor:
         rate = self.description.sample_rate

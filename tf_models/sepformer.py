@@ -43,7 +43,8 @@ def segment(x: Tensor, size: int) -> Tensor:
 def overlap_add(x: Tensor, frames: Tensor) -> Tensor:
     """[batch, chunks, size, width] -> [batch, frames, width]; every frame counts twice."""
     size, width = x.shape[2:]
-    early, late = (tf.reshape(x[:, i::2], [tf.shape(x)[0], -1, width]) for i in (0, 1))
+    batch, pairs = tf.shape(x)[0], tf.reshape(x, [-1, 2, size * width])
+    early, late = (tf.reshape(tiling, [batch, -1, width]) for tiling in tf.unstack(pairs, axis=1))
     return early[:, size // 2 : size // 2 + frames] + late[:, :frames]
 
 

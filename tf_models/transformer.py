@@ -9,7 +9,7 @@ from tf_models.attention import SelfAttention, score_bias, tiled
 from tf_models.layers import Activation, Dense, Layer, LayerNorm, Positions, Tensor, dropout, full
 
 EPSILON = 1e-6
-TILE_TOKENS = 1024
+TILE_TOKENS = 4096
 
 
 @dataclass(frozen=True)

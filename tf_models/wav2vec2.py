@@ -8,8 +8,8 @@ from tf_models.attention import SelfAttention, score_bias
 from tf_models.encoder import ConvStack, Masking, SpeechEncoder
 from tf_models.layers import (
     Activation,
-    Conv1D,
     Dense,
+    GroupedConv1D,
     Layer,
     LayerNorm,
     Tensor,
@@ -89,7 +89,7 @@ class PositionConv(Layer):
     def __init__(self, name: str, c: EncoderConfig, weight_norm: bool) -> None:
         super().__init__(name)
         size, groups = c.position_kernel, c.position_groups
-        self.conv = Conv1D("conv", c.width, c.width, size, 1, True, size // 2, groups, weight_norm)
+        self.conv = GroupedConv1D("conv", c.width, size, groups, weight_norm)
         self.act = Activation("activation", c.position_activation)
 
     def call(self, x: Tensor) -> Tensor:

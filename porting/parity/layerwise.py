@@ -99,7 +99,7 @@ class Pair:
         self.modules = {name.replace(".", "/"): child for name, child in modules if name}
         self.layers = {name: layer for name, layer in named_layers(model, names).items() if name}
         self.paired = [name for name in self.modules if name in self.layers]
-        self.tensors = 0
+        self.model, self.tensors = model, 0
         self.differing: dict[str, tuple[np.ndarray, np.ndarray]] = {}  # source, port
         self.unmatched: list[str] = []
         self._compare_weights(module, named_weights(model, names))

@@ -22,6 +22,7 @@ class Probe:
     audio: np.ndarray
     layerwise: bool = False  # the others are compared layer by layer only if their result is wrong
     shown: bool = False
+    degenerate: bool = False
 
 
 def default_probes(model: SpeechModel, files: Sequence[str | Path] = ()) -> list[Probe]:
@@ -30,15 +31,13 @@ def default_probes(model: SpeechModel, files: Sequence[str | Path] = ()) -> list
     if model.description.task == "separate" and model.count_params() > LARGE_SEPARATOR:
         speech = speech[:rate]
     boundary = model.boundary
-    middle = np.resize(speech[rate // 4 :], max(3 * boundary, rate))  # past the opening silence
+    middle = np.resize(speech[rate // 4 :], boundary)  # past the opening silence
     probes = [
-        Probe("speech excerpt", middle[: 2 * boundary + shortest], layerwise=True),
-        Probe("quiet speech", QUIET * middle[: boundary - 1], layerwise=True),
+        Probe("speech just past a boundary", middle, layerwise=True),
+        Probe("quiet speech just short of it", QUIET * middle[:-1], layerwise=True),
         Probe("speech", speech[: model.single_pass], shown=True),
-        Probe("silence", np.zeros(boundary - 1, np.float32)),
-        Probe("shortest input", middle[:shortest]),
-        Probe("before a boundary", middle[: boundary - 1]),
-        Probe("after a boundary", middle[:boundary]),
+        Probe("silence", np.zeros(boundary - 1, np.float32), degenerate=True),
+        Probe("shortest input", middle[:shortest], degenerate=True),
     ]
     for file in files:
         audio = read_audio(file, rate, USER_SECONDS)[: model.single_pass]

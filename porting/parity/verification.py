@@ -1,7 +1,9 @@
 """The whole check of a ported speech model against its source."""
 
+import gc
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Protocol
@@ -67,11 +69,13 @@ class Verification:
                     f"The port's {fact} is {ours} and the source's is {theirs}. "
                     "Name the source that this port was made from."
                 )
-        self.source, self.model, self.probes = source, model, default_probes(model, audio)
-        self.pair = Pair(source.module, model)
+        self.source, self.ported = source, model.description
+        self.probes = default_probes(model, audio)
+        self.model: Callable[[], SpeechModel] = lambda: model
+        self._pair: Pair | None = Pair(source.module, model)
         self.references: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.report = Report(
-            tensors=self.pair.tensors,
+            tensors=self._pair.tensors,
             skipped=source.skipped(),
             source=source.name,
             notes=list(source.description.notes),
@@ -83,12 +87,20 @@ class Verification:
             if probe.layerwise:
                 self._layers_on(probe)
 
+    def keras_runner(self) -> KerasRunner:
+        return KerasRunner(self.model())
+
+    def release_model(self, load: Callable[[], SpeechModel]) -> None:
+        """Make room for the export. The model is loaded again only to trace a fault."""
+        self.model, self._pair = load, None
+        gc.collect()
+
     def _layers_on(self, probe: Probe) -> None:
         log.info("Comparing every layer on %s", probe.name)
-        audio = probe.audio[None]
+        audio, pair = probe.audio[None], self._pair or Pair(self.source.module, self.model())
         with full_float32():
-            found, runs = self.pair.compare(
-                lambda: self.source.run(torch.tensor(audio)), lambda: self.model(audio)
+            found, runs = pair.compare(
+                lambda: self.source.run(torch.tensor(audio)), lambda: pair.model(audio)
             )
         self.references[id(probe)] = runs.outputs["float64"][0][0], runs.outputs["float32"][0][0]
         if found.first_fault:
@@ -106,17 +118,23 @@ class Verification:
         exact, single = self.references[id(probe)]
         return exact, relative_error(single, exact)
 
-    def outputs(self, runner: Runner, target: str) -> None:
+    def outputs(self, start: Callable[[], Runner], target: str) -> None:
         """Every probe as a row of one padded batch, against the source on that clip alone."""
         log.info("Comparing the %s's results on %d probes", target, len(self.probes))
         description, report = self.source.description, self.report
-        rows = trimmed(runner.run(**padded([probe.audio for probe in self.probes], FILL)))
+        report.outputs, report.examples = [], []
+        feeds = padded([probe.audio for probe in self.probes], FILL)
+        with ThreadPoolExecutor(1) as pool:  # a graph's first run mostly optimises it, on one core
+            pending = pool.submit(lambda: trimmed(start().run(**feeds)))
+            for probe in self.probes:
+                self._reference(probe)
+        rows = pending.result()
         usual = max(self._reference(probe)[1] for probe in self.probes if probe.layerwise)
         for probe, row in zip(self.probes, rows, strict=True):
             found, (exact, noise) = row[description.output], self._reference(probe)
             limit = tolerance(max(noise, usual), FREE_MARGIN)
             if target != KerasRunner.NAME and report.precision == "bfloat16":
-                limit = max(limit, BFLOAT16_TOLERANCE)
+                limit = max(limit, self._bfloat16_limit(probe))
             check = Check(probe.name, Measure(relative_error(found, exact), limit), target)
             if np.isfinite(check.measure.error):
                 check.task = self._task(found, exact)
@@ -129,6 +147,14 @@ class Verification:
             if not check.passed and report.passed:
                 self._explain(probe, check, exact, found)
 
+    def _bfloat16_limit(self, probe: Probe) -> float:
+        """Silence and a lone frame can be so ill-conditioned that no bfloat16 run comes close."""
+        if not probe.degenerate:
+            return BFLOAT16_TOLERANCE
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+            rounded = self.source.run(torch.tensor(probe.audio[None]))[0].float().numpy()
+        return max(BFLOAT16_TOLERANCE, 4 * relative_error(rounded, self._reference(probe)[0]))
+
     def _task(self, found: np.ndarray, exact: np.ndarray) -> dict[str, Any]:
         description = self.source.description
         if description.task == "separate":
@@ -136,7 +162,7 @@ class Verification:
             return {"si_snr": min(si_snr(*pair) for pair in pairs)} if exact.any() else {}
         if (expected := answer(description, exact)) is None:
             return {}
-        given = answer(self.model.description, found)
+        given = answer(self.ported, found)
         # Logits that agree within the tolerance can still break a tie the other way.
         fair = given == answer(description, found)
         return {"source": expected, "port": given, "equal": given == expected, "passed": fair}
@@ -148,10 +174,10 @@ class Verification:
                 MODEL, "vocabulary or labels differ", evidence, probe.name
             )
             return
-        if not probe.layerwise:
+        if not probe.layerwise and self.report.precision == "float32":
             self._layers_on(probe)
         evidence = (
-            f"Every layer is right on this clip alone, but in a padded batch the {check.target} is "
+            f"The Keras layers are right, but in a padded batch the {check.target} is "
             f"off by {check.measure.error:.1e} (tolerance {check.measure.tolerance:.1e})."
         )
         tensors = (exact, found) if exact.shape == found.shape else None

@@ -50,7 +50,9 @@ def _chart(layers: list[LayerResult]) -> dict[str, Any]:
 
     def line(value: Any) -> str:
         return " ".join(
-            f"{x},{y(value(layer))}" for x, layer in points if layer.free.tolerance < math.inf
+            f"{x},{y(value(layer))}"
+            for x, layer in points
+            if 0 < value(layer) and layer.free.tolerance < math.inf
         )
 
     return {

@@ -39,6 +39,6 @@ def summary(report: Report) -> str:
     ]
     if report.precision != "float32":
         lines.append(
-            f"  precision  {report.precision}; {len(report.kept_float32)} layers stay in float32"
+            f"  precision  {report.precision}; {len(report.kept_float32)} matrix products stay in float32"
         )
     return "\n".join([*lines, *(f"Note: {note}" for note in report.notes)])

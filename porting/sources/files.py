@@ -15,6 +15,11 @@ from weights import PortError
 from weights.errors import explained
 
 FETCH_AGAIN = "Copy or download the file again."
+TRANSFORMERS_SETTINGS = (
+    "config.json", "preprocessor_config.json", "processor_config.json", "vocab.json",
+    "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+)  # fmt: skip
+SETTINGS_FILES = ("hyperparams.yaml", *TRANSFORMERS_SETTINGS)  # small, so fetched together
 
 
 def check_file(path: Path) -> Path:
@@ -55,7 +60,7 @@ class Folder:
             return cls(Path(name).expanduser())
         if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
             raise PortError(f"{name} does not exist. Name a folder, a checkpoint file or a hub id.")
-        return cls(_download(name, None, ["hyperparams.yaml", "config.json"]), name)
+        return cls(_download(name, None, [*SETTINGS_FILES]), name)
 
     def find(self, *names: str) -> Path | None:
         """The first of these files that exists."""
@@ -63,7 +68,7 @@ class Folder:
             if Path(name).name != name or re.search(r"[*?\[]", name):
                 raise PortError(f"{self} names the file {name!r}, which lies outside it.")
             path = self.path / name
-            if self.repo and not path.exists():
+            if self.repo and not path.exists() and name not in SETTINGS_FILES:
                 _download(self.repo, self.path.name, [name])
             if path.is_file() or path.is_symlink():
                 return check_file(path)

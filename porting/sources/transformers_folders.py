@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from porting.options import Options
 from porting.sources import backbone, vocabularies
-from porting.sources.files import Folder, read_json
+from porting.sources.files import TRANSFORMERS_SETTINGS, Folder, read_json
 from porting.sources.source import Source, Weights, refuse
 from porting.sources.speechbrain_layers import Config, dense
 from weights import Description, PortError
@@ -28,10 +28,6 @@ WEIGHT_FILES = [
     for name in ("model.safetensors", "pytorch_model.bin")
     for end in ("", ".index.json")
 ]
-COMPANIONS = [
-    "config.json", "preprocessor_config.json", "processor_config.json", "vocab.json",
-    "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
-]  # fmt: skip
 
 
 def read_transformers(folder: Folder, options: Options, file: Path | None) -> Source:
@@ -82,7 +78,10 @@ def read_transformers(folder: Folder, options: Options, file: Path | None) -> So
         return (trunk if task == "embed" else model)(prepare(audio))[0]
 
     found = {
-        name: place.find(name) for place in folders[::-1] for name in COMPANIONS if place.find(name)
+        name: place.find(name)
+        for place in folders[::-1]
+        for name in TRANSFORMERS_SETTINGS
+        if place.find(name)
     }
     companions |= {name: path for name, path in found.items() if path}
     source = Source(model, run, description, weights, ["transformers"], companions)
