@@ -105,7 +105,7 @@ def _data(tensor: int) -> int:
 
 def _to_tensor(value: Value) -> int:
     allocate = _api("TF_AllocateTensor", PTR, INT, PTR, INT, SIZE)
-    if isinstance(value, list):
+    if isinstance(value, list) or value.dtype == object:
         tensor = allocate(DT_STRING, (c.c_int64 * 1)(len(value)), 1, STRING_BYTES * len(value))
         for i, item in enumerate(value):
             slot = _data(tensor) + STRING_BYTES * i

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import keras
 import tensorflow as tf
 
+from tf_models.distributed import DistributedModel
 from tf_models.layers import Tensor, pad_steps
 from tf_models.names import named_layers
 from weights import Description
@@ -38,7 +39,7 @@ def require(condition: Tensor, message: str) -> Any:
     return tf.debugging.Assert(tf.reduce_all(condition), [message])
 
 
-class SpeechModel(keras.Model):
+class SpeechModel(DistributedModel):
     """Raw audio in; each row's result is that of its clip alone.
 
     A family gives `forward`, one pass over a padded batch, and `windowed`, which cuts a

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tf_models import sampling
 from tf_models.encoder import SpeechEncoder
+from tf_models.distributed import DistributedModel
 from tf_models.layers import Tensor, dropout, zero_padding
 from tf_models.model import split_inputs
 from weights import PortError
@@ -35,7 +36,7 @@ def _everywhere(x: Tensor) -> Tensor:
 
 
 @keras.saving.register_keras_serializable("port_weights")
-class Pretraining(keras.Model):
+class Pretraining(DistributedModel):
     """Trains `model` in place: `Pretraining(model).compile(optimizer)`, then `fit` on clips.
 
     A batch is `{"audio": ..., "lengths": ...}`. It may also fix the random draws `masked`,
@@ -120,7 +121,9 @@ class Pretraining(keras.Model):
             "perplexity": perplexity,
         }
 
-    def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, **_: Any) -> Tensor:
+    def compute_loss(
+        self, x: Any = None, y: Any = None, y_pred: Any = None, *_: Any, **__: Any
+    ) -> Tensor:
         for name, tracker in self.trackers.items():
             tracker.update_state(y_pred[name])
         # Every replica holds the whole batch's loss, and the optimizer sums their gradients.

@@ -38,11 +38,11 @@ def _read_npz(file: BinaryIO) -> tuple[Header, Tensors]:
 
 def _write_yaml(file: BinaryIO, header: Header, tensors: Tensors) -> None:
     # Bulk data bypasses the emitter, which would hold all of it in memory several times over.
-    file.write(yaml.safe_dump(header, sort_keys=False, allow_unicode=True).encode())
+    file.write(yaml.safe_dump(header, sort_keys=False).encode())
     file.write(b"tensors:\n" if tensors else b"tensors: {}\n")
     for name, array in tensors.items():
         data = base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes())
-        key = json.dumps(name, ensure_ascii=False)
+        key = yaml.safe_dump(name, default_style='"', width=2**20).strip()
         file.write(f"  {key}:\n    shape: {list(array.shape)}\n".encode())
         file.write(f"    dtype: {array.dtype.name}\n".encode())
         file.write(b'    data: !!binary "%b"\n' % data)

@@ -47,6 +47,11 @@ def read_encoder(recipe: Recipe) -> Source:
     file = None if task == "embed" else _vocabulary_file(recipe)
     tokens = vocabularies.from_file(file) if file else None
     if task == "transcribe":
+        if tokens and len(tokens) > config["outputs"]:
+            raise PortError(
+                f"{file} has {len(tokens)} tokens, but the model has {config['outputs']} outputs. "
+                + vocabularies.MEND
+            )
         description = vocabularies.attach(description, tokens, recipe.entries.get("blank_index", 0))
     elif task == "classify":
         description = _with_labels(description, tokens, file)

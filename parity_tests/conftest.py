@@ -1,0 +1,79 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+import porting
+import weights
+from parity_tests.checkpoints import KINDS
+from porting import cli
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    """source(kind) is the path of a small checkpoint. Copy it before changing it."""
+
+    @cache
+    def make(kind):
+        if kind == "demo":
+            return weights.DEMO / "sepformer-tiny"
+        return KINDS[kind](tmp_path_factory.mktemp(kind))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def port(source, tmp_path_factory):
+    """port(kind) is the folder that `convert` wrote for it."""
+
+    @cache
+    def make(kind):
+        out = tmp_path_factory.mktemp(f"{kind}-port")
+        report = porting.convert(source(kind), out)
+        assert report.passed, str(report)
+        return out
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def served(port):
+    return cache(lambda kind: porting.Served(port(kind) / "serving" / "1"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Third-party configs, speech and a full-size checkpoint, which the project cannot ship."""
+    if not (folder := os.environ.get("PORT_WEIGHTS_DATA")):
+        pytest.skip("PORT_WEIGHTS_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command line in this process: (exit status, stdout, stderr)."""
+
+    def run(*words):
+        capsys.readouterr()
+        return cli.main(list(map(str, words))), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def refused(command):
+    """Run a command that must end with status 2, and give its one message."""
+
+    def run(*words):
+        status, _, errors = command(*words)
+        assert status == 2, errors
+        assert errors.count("error: ") == 1
+        assert "Traceback" not in errors
+        assert "--verbose" not in errors, "the failure had no message of its own"
+        return errors.partition("error: ")[2]
+
+    return run
