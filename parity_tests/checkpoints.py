@@ -106,17 +106,17 @@ def unusual_sepformer(folder):
     return sepformer(folder, 3, block=block, masknet=masknet, kernel=11, rate=16000, bias=True)
 
 
-def resepformer(folder, seed=0, **block):
+def resepformer(folder, seed=0, chunk=50, kernel=8, **block):
     block = {
         "num_layers": 1, "d_model": 12, "nhead": 3, "d_ffn": 28, "use_positional_encoding": True,
         "norm_before": True,
     } | block  # fmt: skip
     text = entry("Block", f"{LOBES}.resepformer.SBTransformerBlock_wnormandskip", **block) + entry(
-        "MaskNet", f"{LOBES}.resepformer.ResourceEfficientSeparator", input_dim=12, num_spk=2,
-        causal=False, segment_size=50, layer=2, mem_type="av", seg_model="!ref <Block>",
+        "MaskNet", f"{LOBES}.resepformer.ResourceEfficientSeparator", input_dim=block["d_model"], num_spk=2,
+        causal=False, segment_size=chunk, layer=2, mem_type="av", seg_model="!ref <Block>",
         mem_model="!ref <Block>",
     )  # fmt: skip
-    return separator(folder, text, 2, 12, seed=seed)
+    return separator(folder, text, 2, block["d_model"], kernel, seed=seed)
 
 
 SMALL = {

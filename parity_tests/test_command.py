@@ -39,7 +39,9 @@ def test_commands_import_only_what_they_need(source, port, tmp_path):
         WITHOUT, "tensorflow,keras", "dump", source("speechbrain-ctc"), "-o", tmp_path / "w.yaml"
     )
     python(WITHOUT, torch, "export", tmp_path / "w.yaml", "-o", tmp_path / "served")
-    assert python(WITHOUT, f"{torch},tensorflow", "run", tmp_path / "served", tmp_path / "a.wav").strip()
+    assert python(
+        WITHOUT, f"{torch},tensorflow", "run", tmp_path / "served", tmp_path / "a.wav"
+    ).strip()
     assert python(WITHOUT, torch, "run", port("ctc") / "model.keras", tmp_path / "a.wav").strip()
 
 

@@ -119,7 +119,7 @@ def test_contrastive_accuracy_rises_on_speech_and_training_resumes(tmp_path):
         num_negatives=10,
         num_codevectors_per_group=32,
         num_hidden_layers=1,
-        **checkpoints.LARGE_STYLE,
+        layerdrop=0.0,
     )
     keras.utils.set_random_seed(0)
     trainer = tf_models.Pretraining(
@@ -128,7 +128,7 @@ def test_contrastive_accuracy_rises_on_speech_and_training_resumes(tmp_path):
         mask_probability=0.3,
         gumbel_decay=0.99,
     )
-    trainer.compile(keras.optimizers.AdamW(3e-3))
+    trainer.compile(keras.optimizers.AdamW(1e-3))
     data = dataset([inputs(audio) for audio in clips], 8)
     before = trainer.evaluate(data.take(10), verbose=0, return_dict=True)
     trainer.fit(data.cache(), epochs=3, verbose=0)

@@ -5,7 +5,6 @@ import os
 import shutil
 
 import numpy as np
-import pytest
 import torch
 import transformers
 from speechbrain.inference.ASR import EncoderASR

@@ -66,7 +66,9 @@ class SpeechModel(DistributedModel):
         self.built = True
         # A graph that takes any batch and length, so plain calls are fast and never retrace.
         self._graph = tf.function(
-            lambda audio, lengths: self.infer(self.forward, audio, lengths),
+            lambda audio, lengths: self.fill_padding(
+                self.infer(self.forward, audio, lengths), lengths
+            ),
             input_signature=[AUDIO, LENGTHS],
             autograph=False,
         )
@@ -95,10 +97,8 @@ class SpeechModel(DistributedModel):
     def call(self, inputs: Any, lengths: Any = None, training: bool = False) -> Tensor:
         audio, lengths = split_inputs(inputs, lengths)
         if training:
-            y = self.forward(*self.checked(audio, lengths))
-        else:
-            y = self._graph(audio, lengths)
-        return self.fill_padding(y, lengths)
+            return self.fill_padding(self.forward(*self.checked(audio, lengths)), lengths)
+        return self._graph(audio, lengths)
 
     def checked(self, audio: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Refuse what would give garbage, and zero whatever follows each row's length."""

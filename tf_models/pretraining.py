@@ -7,8 +7,8 @@ import keras
 import tensorflow as tf
 
 from tf_models import sampling
-from tf_models.encoder import SpeechEncoder
 from tf_models.distributed import DistributedModel
+from tf_models.encoder import SpeechEncoder
 from tf_models.layers import Tensor, dropout, zero_padding
 from tf_models.model import split_inputs
 from weights import PortError

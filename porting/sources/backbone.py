@@ -65,6 +65,7 @@ def match_mask_embedding(model: nn.Module, weights: Weights, prefix: str) -> Non
         model.masked_spec_embed = nn.Parameter(torch.empty(model.config.hidden_size, device="meta"))
     elif hasattr(model, "masked_spec_embed"):
         del model.masked_spec_embed
+        model.config.apply_spec_augment = False
 
 
 def _activation(name: str) -> str:

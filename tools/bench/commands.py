@@ -1,0 +1,53 @@
+"""The command itself: wall time and peak memory, imports included."""
+
+import shutil
+import time
+from collections.abc import Iterator
+
+import soundfile
+
+import weights
+from tools.bench.workspace import TITLES, Row, Workspace, command, speech
+
+
+def _cost(seconds: float, gigabytes: float) -> str:
+    return f"{seconds:.1f} s, {gigabytes:.1f} GB"
+
+
+def tool(workspace: Workspace, model: str) -> Iterator[Row]:
+    """The median of three runs of `convert`; one run of the rest."""
+    source, out = workspace.source(model), workspace.folder / "scratch"
+    converts = []
+    for _ in range(3):
+        shutil.rmtree(out, ignore_errors=True)
+        converts.append(command("convert", source, "-o", out))
+    soundfile.write(out / "clip.wav", speech(4, 16000), 16000)
+    row = {
+        "Model": TITLES[model],
+        "`--help`": f"{command('--help')[0]:.2f} s",
+        "`convert`": _cost(*sorted(converts)[1]),
+        "`dump`": _cost(*command("dump", source, "-o", out / "map.npz")),
+        "`export`": _cost(*command("export", out, "-o", out)),
+        "`run`, 4 s": _cost(*command("run", out, out / "clip.wav", "-o", out)),
+    }
+    weight_map, start = weights.load(out / "map.npz"), time.perf_counter()
+    weights.save(weight_map, out / "map.yaml")
+    written = time.perf_counter()
+    weights.load(out / "map.yaml")
+    yield row | {
+        "YAML write / read": f"{written - start:.1f} / {time.perf_counter() - written:.1f} s"
+    }
+
+
+def long_recordings(workspace: Workspace, model: str) -> Iterator[Row]:
+    """`run` on 44.1 kHz stereo."""
+    port, file, row = workspace.port(model), workspace.folder / "long.wav", {"Model": TITLES[model]}
+    minute = speech(60, 44100)[:, None].repeat(2, 1)
+    for minutes in (6, 60):
+        with soundfile.SoundFile(file, "w", 44100, 2) as recording:
+            for _ in range(minutes):
+                recording.write(minute)
+        row[f"{minutes} minutes"] = _cost(
+            *command("run", port, file, "-o", workspace.folder / "long")
+        )
+    yield row
