@@ -20,11 +20,18 @@ def blocks(text, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda p: p.name
+)
 def test_examples(page, source, port, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(source("sepformer"), "my-model")
-    for name, kind in {"port": "sepformer", "demo": "demo", "asr": "ctc", "ssl": "pretraining"}.items():
+    for name, kind in {
+        "port": "sepformer",
+        "demo": "demo",
+        "asr": "ctc",
+        "ssl": "pretraining",
+    }.items():
         shutil.copytree(port(kind), name)
     soundfile.write("speech.wav", clip(20000), 16000)
     with serve(tmp_path / "asr/serving") as urls:
@@ -40,9 +47,13 @@ def test_examples(page, source, port, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text()
-    for line in re.findall(r"(?:^|&& )port-weights ([^#\n]*)", "\n".join(blocks(text, "sh")), re.MULTILINE):
+    for line in re.findall(
+        r"(?:^|&& )port-weights ([^#\n]*)", "\n".join(blocks(text, "sh")), re.MULTILINE
+    ):
         assert cli.build_parser().parse_args(shlex.split(line)).handler
-    for path, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", text)):
+    for path, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", text)
+    ):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()

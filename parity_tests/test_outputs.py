@@ -48,6 +48,7 @@ def test_failed_port_gets_a_report_and_replaces_nothing(
         assert command("convert", folder, "-o", out)[0] == 1
         assert json.loads((out / "parity.json").read_text())["first_fault"]["layer"]
     assert not (tmp_path / "new/serving").exists()
+    assert "failed parity" in command("export", tmp_path / "new", "-o", tmp_path / "new")[2]
     changed = {path.name for path, data in snapshot(earlier).items() if before.get(path) != data}
     assert changed == {"parity.html", "parity.json", ".port-weights"}
 

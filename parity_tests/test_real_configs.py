@@ -14,6 +14,7 @@ import transformers
 
 import porting
 from parity_tests.checkpoints import label_encoder, randomize
+from porting import sources
 from porting.sources.hyperparams import Call, read_hyperparams
 
 CONFIGS = Path(os.environ.get("PORT_WEIGHTS_DATA", "absent"), "configs")
@@ -121,8 +122,6 @@ def test_real_cuda_tagged_files_load(shared, tmp_path):
     folder = shutil.copytree(shared / "configs/user-trained-sepformer-ckpt", tmp_path / "source")
     masknet = upstream(read_hyperparams(folder / "hyperparams.yaml")["MaskNet"], None)
     torch.save(masknet.state_dict(), folder / "masknet.ckpt")
-    from porting import sources
-
     weight_map = sources.read(folder).dump()
     real = torch.load(folder / "encoder.ckpt", map_location="cpu")["conv1d.weight"]
     assert (weight_map["encoder/conv1d/kernel"] == real.numpy().T).all()

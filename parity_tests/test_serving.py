@@ -12,6 +12,7 @@ import tf_models
 from parity_tests.helpers import clip, reference
 from porting import PortError, sources
 from porting.audio import padded, trimmed, voices
+from tf_models.precision import _search
 from tf_models.speaker_tracking import match_levels, separate_in_windows
 from weights.metrics import relative_error, si_snr
 
@@ -162,8 +163,6 @@ def test_bfloat16_export(source, tmp_path, served):
 
 
 def test_bfloat16_search_keeps_the_layers_that_do_the_harm():
-    from tf_models.precision import _search
-
     harm = dict.fromkeys(map(str, range(40)), 5e-4) | {"7": 2e-2, "31": 8e-3}
     reduced = _search(
         dict.fromkeys(harm, 1), lambda names: np.hypot.reduce([0, *map(harm.get, names)]), 5e-3

@@ -121,7 +121,7 @@ def test_no_code_from_a_checkpoint_runs(copy, dump_error, tmp_path, monkeypatch,
         ("sample_rate: 8000", "a: [", "not a YAML"),
         ("sample_rate: 8000", "#" * 300_000, "limit"),
         ("sample_rate: 8000", "a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40)), "limit"),
-        ("K: 70", "K: !ref <a40>", "limit"),
+        ("K: 70", "K: !ref <b40>", "limit"),
     ],
     ids=range(14),
 )  # fmt: skip
@@ -132,7 +132,6 @@ def test_yaml_that_cannot_be_ported(old, new, cause, copy, dump_error):
         text.write(
             "\nb0: [1]\n" + "".join(f"b{i + 1}: [!ref <b{i}>, !ref <b{i}>]\n" for i in range(40))
         )
-    edit(file, "b40:", "a40:") if "<a40>" in new else None
     assert cause in dump_error(file.parent)
 
 

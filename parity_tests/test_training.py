@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import soundfile
 import tensorflow as tf
+import torch
 
 import porting
 import tf_models
@@ -197,8 +198,6 @@ def test_ctc_fine_tuning_with_a_frozen_feature_encoder_resumes(kind, port, tmp_p
 
 
 def test_ctc_loss_with_the_blank_anywhere():
-    import torch
-
     logits = np.random.default_rng(0).normal(size=(1, 9, 5)).astype(np.float32)
     for blank, tokens in ((0, [1, 4, 4]), (2, [0, 4, 3]), (4, [0, 0, 3])):
         given = torch.tensor(logits[0]).log_softmax(1), torch.tensor(tokens), [9], [3], blank, "sum"

@@ -13,6 +13,7 @@ from speechbrain.inference.separation import SepformerSeparation
 import porting
 import weights
 from parity_tests.helpers import clip, python
+from porting import sources
 from porting.audio import padded, read_audio, trimmed
 from porting.sources import vocabularies
 from weights.metrics import relative_error
@@ -91,8 +92,6 @@ def test_speechbrain_ctc(source, port, served, tmp_path):
 def test_restored_half_precision_folder_loads_strictly_and_keeps_its_training(source, tmp_path):
     folder = shutil.copytree(source("ctc"), tmp_path / "half")
     transformers.Wav2Vec2ForCTC.from_pretrained(folder).half().save_pretrained(folder)
-    from porting import sources
-
     weight_map = sources.read(folder).dump()
     weight_map["lm_head/bias"] += np.float32(1e-5)
     weights.save(weight_map, tmp_path / "tuned.npz")

@@ -177,11 +177,12 @@ def _message(error: Exception) -> str:
     if isinstance(error, PortError):
         return str(error)
     if isinstance(error, ModuleNotFoundError):
-        return f"This command needs {error.name}, which is not installed. Run `pip install .` in the project's folder."
+        return f"This command needs {error.name}. Run `pip install .` in the project's folder."
     if isinstance(error, MemoryError):
         return "There is not enough memory. Close other programs, or use shorter audio."
     if isinstance(error, OSError) or "No space left" in str(error):
-        return f"{str(error).splitlines()[0]}. Check the path, its permissions and the free disk space."
+        cause = str(error).partition("\n")[0]
+        return f"{cause}. Check the path, its permissions and the free disk space."
     return f"{type(error).__name__}: {str(error)[:500]}. Run again with --verbose to see where."
 
 

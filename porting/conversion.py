@@ -123,12 +123,7 @@ def check(
     if gradients and report.passed:
         compare_gradients(reference, model, report)
     if out:
-        with outputs.staging(Path(out)) as stage:
-            write_report(report, stage)
-            with outputs.locked(Path(out)):
-                report.written = list(
-                    map(str, outputs.publish(stage, Ledger(Path(out)), REPORT_FILES))
-                )
+        report.save(out)
     return report
 
 

@@ -12,6 +12,7 @@ import tf_models
 from porting import outputs
 from porting.audio import padded, speech, voices
 from porting.runtime import Served
+from porting.versions import refuse_if_failed
 from tf_models import SpeechModel
 from tf_models.deployment import write_version
 from tf_models.precision import BFLOAT16_TOLERANCE, choose_reduced, matrix_products
@@ -75,6 +76,8 @@ def export(port: str | Path | SpeechModel, out: str | Path, precision: str = "fl
 
     It gets its number only after the C++ runtime has loaded it and reproduced the Keras model.
     """
+    if not isinstance(port, SpeechModel):
+        refuse_if_failed(Path(port))
     model = port if isinstance(port, SpeechModel) else tf_models.load(port)
     out = Path(out)
     is_port = any((out / name).exists() for name in ("serving", *PORT_FILES))
@@ -95,6 +98,6 @@ def export(port: str | Path | SpeechModel, out: str | Path, precision: str = "fl
                         stage / "version", out / "serving" if is_port else out
                     )
     raise ExportMismatch(
-        f"The export is {error:.1e} from the Keras model (the limit is {TOLERANCES[precision]:.0e}), "
+        f"The export is {error:.1e} from the Keras model, past {TOLERANCES[precision]:.0e}, "
         "so no version was written. Check the weights with `port-weights parity`."
     )

@@ -168,7 +168,7 @@ def rules(root: nn.Module) -> Iterator[Rule]:
 def keras_tensors(
     module: nn.Module, state: Mapping[str, Tensor] | None = None
 ) -> Iterator[tuple[str, np.ndarray, Rule]]:
-    """Each tensor of `state`, by default the module's own, as a fresh array under its Keras name."""
+    """Each tensor of `state`, by default the module's, as a fresh array under its Keras name."""
     state = module.state_dict() if state is None else state
     for rule in rules(module):
         if all(key in state for key in rule.keys):

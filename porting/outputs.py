@@ -53,8 +53,8 @@ def check_free(ledger: Ledger, names: Iterable[str]) -> None:
     taken = [n for n in names if os.path.lexists(ledger.folder / n) and not ledger.is_ours(n)]
     if taken:
         raise PortError(
-            f"{ledger.folder} already holds {', '.join(taken)}, which port-weights did not write or "
-            "which has been changed since. Move it away, or choose another folder with -o."
+            f"{ledger.folder} already holds {', '.join(taken)}, which port-weights did not write "
+            "or which has been changed since. Move it away, or choose another folder with -o."
         )
 
 

@@ -17,7 +17,7 @@ from porting import outputs
 from porting.audio import padded, read_audio, trimmed
 from porting.client import Client
 from porting.runtime import Served
-from porting.versions import current_version, description_of, newest_version
+from porting.versions import current_version, description_of, newest_version, refuse_if_failed
 from weights import Description, PortError
 from weights.ledger import Ledger, port_file
 
@@ -76,6 +76,7 @@ def describe(port: Path) -> Description:
 @contextmanager
 def open_port(port: Path, server: str | None) -> Iterator[tuple[Served | Client, Description]]:
     """Weights with no serving version of their own get a temporary one."""
+    refuse_if_failed(port)
     with ExitStack() as stack:
         if server:
             yield Client(server), describe(port)

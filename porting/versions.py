@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from weights import Description
+from weights import Description, PortError
 from weights.errors import explained
 from weights.ledger import edited_files
 
@@ -30,3 +30,16 @@ def description_of(version: Path) -> Description:
 
 def precision_of(version: Path) -> str:
     return _extra(version, "precision.txt")
+
+
+def refuse_if_failed(port: Path) -> None:
+    """`convert` keeps a failed port's weights for debugging; they must not be served by accident."""
+    report = port / "parity.json"
+    if not report.is_file() or newest_version(port / "serving") or edited_files(port):
+        return
+    with explained(f"{report} is damaged", "Run `port-weights parity` again."):
+        if not json.loads(report.read_bytes())["passed"]:
+            raise PortError(
+                f"{port} failed parity; see its parity.html. To use it all the same, name its "
+                "model.keras."
+            )

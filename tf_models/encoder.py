@@ -48,9 +48,8 @@ class ConvBlock(Layer):
     ) -> None:
         super().__init__(name)
         self.conv = Conv1D(parts[0], inputs, outputs, size, stride, bias)
-        self.norm = norm and {"layer": LayerNorm, "group": InstanceNorm}[norm](
-            parts[1], outputs, 1e-5
-        )
+        kinds = {"layer": LayerNorm, "group": InstanceNorm}
+        self.norm: Any = norm and kinds[norm](parts[1], outputs, 1e-5)
         self.act = Activation(parts[2], activation)
 
     def frames(self, lengths: Tensor) -> Tensor:

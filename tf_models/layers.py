@@ -7,13 +7,16 @@ that is False on padding.
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeAlias
 
 import keras
 import tensorflow as tf
 
-Tensor = tf.Tensor
+Tensor: TypeAlias = tf.Tensor
 Shape = int | tuple[int, ...]
+
+if keras.backend.backend() != "tensorflow":
+    raise ImportError("tf_models needs Keras's TensorFlow backend. Set KERAS_BACKEND=tensorflow.")
 
 # While an export is traced, this gives each layer's operands in their folded and cast form.
 FROZEN: ContextVar[Mapping[int, Sequence[Any]] | None] = ContextVar("frozen", default=None)

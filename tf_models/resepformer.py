@@ -28,7 +28,7 @@ class Block(Transformer):
     ) -> None:
         super().__init__(name, transformer)
         self.skip = skip
-        self.final_norm = norm and make_norm("norm", self.config.width, norm)
+        self.final_norm = make_norm("norm", self.config.width, norm) if norm else None
 
     def call(self, x: Tensor, valid: Tensor | None = None, training: bool = False) -> Tensor:
         y = self.encode(x, valid, training)

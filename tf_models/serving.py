@@ -44,7 +44,7 @@ class Servable(tf.Module):
 
         step = _graph(one_pass, AUDIO, LENGTHS)
         functions = {"serving_default": _graph(Signatures(model, step).default, AUDIO, LENGTHS)}
-        task, rate = model.description.task, model.description.sample_rate
+        task, rate = str(model.description.task), model.description.sample_rate
         if task != "embed" and (task != "transcribe" or model.description.spellings):
             answer = functions[task] = _graph(
                 getattr(Signatures(model, step), task), AUDIO, LENGTHS

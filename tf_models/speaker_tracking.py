@@ -21,7 +21,7 @@ def speaker_orders(speakers: int) -> Tensor:
 
 
 def order_scores(pairs: Tensor) -> Tensor:
-    """Each order's sum of `pairs[..., wanted, found]`: [..., speakers, speakers] -> [..., orders]"""
+    """Each order's sum of scores: [..., wanted speaker, found speaker] -> [..., orders]"""
     speakers = pairs.shape[-1]
     return tf.einsum("...wf,owf->...o", pairs, tf.one_hot(speaker_orders(speakers), speakers))
 

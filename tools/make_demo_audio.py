@@ -15,7 +15,9 @@ from piper import PiperVoice
 
 RATE = 16000
 LINES = {
-    "ljspeech": "The ferry leaves the harbour at nine, so please bring a warm coat and your ticket.",
+    "ljspeech": (
+        "The ferry leaves the harbour at nine, so please bring a warm coat and your ticket."
+    ),
     "john": "My brother planted seven apple trees behind the old stone house last winter.",
 }
 

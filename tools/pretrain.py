@@ -4,7 +4,8 @@
 
 For several machines, start the same command on each, with TF_CONFIG naming the cluster:
 
-    TF_CONFIG='{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "worker", "index": 0}}'
+    TF_CONFIG='{"cluster": {"worker": ["a:2222", "b:2222"]},
+                "task": {"type": "worker", "index": 0}}'
 """
 
 import argparse

@@ -113,8 +113,10 @@ def load(path: str | Path) -> WeightMap:
         return WeightMap(
             tensors,
             Description(**json.loads(json.dumps(described))),
-            *(_texts(header[key]) for key in ("source_keys", "skipped", "versions")),
-            saved_checksum=header["checksum"],
+            _texts(header["source_keys"]),
+            _texts(header["skipped"]),
+            _texts(header["versions"]),
+            header["checksum"],
         )
 
 

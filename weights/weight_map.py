@@ -12,6 +12,7 @@ from weights.errors import PortError
 FORMAT_VERSION = 1
 SINGLE_PASS_SECONDS = 40  # longer recordings are cut into windows
 MAX_SECONDS = 6 * 3600
+MAX_LAYERS, MAX_SIZE = 100, 1_000_000
 # Each task's name is also its serving signature; the value names what the model puts out.
 OUTPUTS = {"separate": "sources", "transcribe": "logits", "classify": "logits", "embed": "features"}
 
@@ -22,6 +23,17 @@ def check_version(version: object) -> None:
             f"The port has format version {version!r}, and this release reads version "
             f"{FORMAT_VERSION}. Upgrade port-weights to open a file from a newer release."
         )
+
+
+def _check_sizes(value: Any, key: str = "") -> None:
+    """A damaged config must fail here, and not by building a model that fills the memory."""
+    if isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _check_sizes(item, str(name))
+    elif isinstance(value, int):
+        limit = MAX_LAYERS if key in ("layers", "blocks") else MAX_SIZE
+        if not 0 <= value <= limit:
+            raise ValueError(f"{key} is {value}, outside the limits of 0 to {limit:,}")
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,7 @@ class Description:
                 raise TypeError(f"{name} must be a list of strings")
         if not isinstance(self.config, dict) or not isinstance(self.family, str | None):
             raise TypeError("config must be a mapping, and family a name")
+        _check_sizes(self.config)
         if self.family and self.task not in OUTPUTS:
             raise ValueError(f"unknown task {self.task!r}")
         if self.family and not (

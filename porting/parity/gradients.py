@@ -192,5 +192,5 @@ def compare_gradients(source: Source, model: SpeechModel, report: Report) -> Non
         report.gradients.append(check)
         if not check.passed and report.passed:
             cause = "loss differs" if name == "loss" else "gradient differs"
-            evidence = f"Under the {check.target} objective, {name} is off by {error:.1e} (tolerance {limit:.1e})."
+            evidence = f"{name} is off by {error:.1e} ({check.target}; tolerance {limit:.1e})."
             report.first_fault = Fault(name.rpartition("/")[0] or MODEL, cause, evidence)

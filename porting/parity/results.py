@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -168,6 +169,12 @@ class Report:
             },
         }
         return json.loads(json.dumps(content), parse_constant=lambda _: None)
+
+    def save(self, folder: str | Path) -> None:
+        """Write parity.html and parity.json into `folder`."""
+        from porting.report.files import save_report
+
+        self.written = list(map(str, save_report(self, Path(folder))))
 
     def __str__(self) -> str:
         from porting.report.terminal import summary

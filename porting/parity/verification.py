@@ -12,8 +12,9 @@ import numpy as np
 import torch
 
 from porting.audio import padded, trimmed
-from porting.parity.layerwise import Pair, library_versions
+from porting.parity.layerwise import library_versions
 from porting.parity.numerics import FREE_MARGIN, Float64, full_float32, tolerance
+from porting.parity.pairing import Pair
 from porting.parity.probes import Probe, default_probes
 from porting.parity.results import EXPORT, MODEL, Check, Example, Fault, Measure, Report
 from porting.sources import Source

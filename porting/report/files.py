@@ -8,10 +8,12 @@ from typing import Any
 
 import jinja2
 
+from porting import outputs
 from porting.console import printable
 from porting.parity.results import LayerResult, Report
 from porting.report import pictures
 from porting.report.terminal import task_text
+from weights.ledger import Ledger
 
 REPORT_FILES = ("parity.html", "parity.json")
 WIDTH, HEIGHT, SMALLEST = 880, 220, -9  # the chart's plot area, and its lowest power of ten
@@ -52,7 +54,7 @@ def _chart(layers: list[LayerResult]) -> dict[str, Any]:
         return " ".join(
             f"{x},{y(value(layer))}"
             for x, layer in points
-            if 0 < value(layer) and layer.free.tolerance < math.inf
+            if value(layer) > 0 and layer.free.tolerance < math.inf
         )
 
     return {
@@ -90,3 +92,10 @@ def render(report: Report) -> str:
 def write_report(report: Report, folder: Path) -> None:
     (folder / "parity.html").write_text(render(report), "utf-8")
     (folder / "parity.json").write_text(json.dumps(report.to_dict(), indent=1))
+
+
+def save_report(report: Report, folder: Path) -> list[Path]:
+    with outputs.staging(folder) as stage:
+        write_report(report, stage)
+        with outputs.locked(folder):
+            return outputs.publish(stage, Ledger(folder), REPORT_FILES)

@@ -11,34 +11,30 @@ def task_text(check: Check) -> str:
     return ""
 
 
+def _worst(label: str, checks: list[Check]) -> str:
+    worst = max(checks, key=lambda check: check.measure.load)
+    passed = f"{sum(check.passed for check in checks)} of {len(checks)} pass ({worst.target})"
+    error = f"{worst.measure.error:.1e} of {worst.measure.tolerance:.1e} allowed"
+    return f"  {label:10} {passed}; worst is {worst.name}, {error}"
+
+
 def summary(report: Report) -> str:
-    verdict = (
-        "PASS: the port matches its source." if report.passed else f"FAIL: {report.first_fault}"
-    )
+    layers, shown = report.layers, {example.name for example in report.examples}
+    isolated = max((layer.isolated for layer in layers), default=0.0)
+    accumulated = max((layer.accumulated for layer in layers), default=0.0)
     lines = [
-        verdict,
+        "PASS: the port matches its source." if report.passed else f"FAIL: {report.first_fault}",
         f"  tensors    {report.tensors} compared, {len(report.skipped)} not ported",
-        f"  layers     {len(report.layers)} compared, {sum(la.at_fault for la in report.layers)} at fault",
+        f"  layers     {len(layers)} compared, {sum(layer.at_fault for layer in layers)} at fault; "
+        f"largest error {isolated:.1e} isolated, {accumulated:.1e} accumulated",
     ]
-    if report.layers:
-        isolated = max(layer.isolated for layer in report.layers)
-        accumulated = max(layer.accumulated for layer in report.layers)
-        lines[-1] += f"; largest error {isolated:.1e} isolated, {accumulated:.1e} accumulated"
-    for label, checks in (("outputs", report.outputs), ("gradients", report.gradients)):
-        if checks:
-            worst = max(checks, key=lambda check: check.measure.load)
-            lines.append(
-                f"  {label:10} {sum(c.passed for c in checks)} of {len(checks)} pass ({worst.target}); "
-                f"worst is {worst.name}, {worst.measure.error:.1e} of {worst.measure.tolerance:.1e} allowed"
-            )
-    shown = {example.name for example in report.examples}
+    groups = {"outputs": report.outputs, "gradients": report.gradients}
+    lines += [_worst(label, checks) for label, checks in groups.items() if checks]
     lines += [
-        f"  task       {c.name}: {task_text(c)}"
-        for c in report.outputs
-        if c.name in shown and c.task
+        f"  task       {check.name}: {task_text(check)}"
+        for check in report.outputs
+        if check.name in shown and check.task
     ]
     if report.precision != "float32":
-        lines.append(
-            f"  precision  {report.precision}; {len(report.kept_float32)} matrix products stay in float32"
-        )
+        lines.append(f"  precision  {report.precision}; parity.html lists what stays in float32")
     return "\n".join([*lines, *(f"Note: {note}" for note in report.notes)])

@@ -35,7 +35,7 @@ def _read_folder(folder: Folder, options: Options, file: Path | None = None) -> 
         return read_transformers(folder, options, file)
     raise PortError(
         f"{file or folder} is not a model that port-weights recognises: there is no "
-        "hyperparams.yaml or config.json with it. If its YAML lies elsewhere, name it with --hparams."
+        "hyperparams.yaml or config.json with it. If its YAML lies elsewhere, add --hparams."
     )
 
 

@@ -11,6 +11,7 @@ from porting.sources.files import Folder, read_json
 from porting.sources.source import Weights, refuse
 from porting.sources.speechbrain_layers import Config, dense
 from weights.errors import explained
+from weights.weight_map import MAX_LAYERS
 
 ACTIVATIONS = {
     "gelu": "gelu",
@@ -21,7 +22,6 @@ ACTIVATIONS = {
     "silu": "silu",
     "swish": "silu",
 }
-MAX_LAYERS = 100
 NO_PREPROCESSOR = (
     "There is no preprocessor_config.json, so transformers' defaults apply: normalised audio "
     "at 16 kHz."
@@ -145,7 +145,7 @@ def quantizer_settings(
 
 
 def pretraining_settings(model: nn.Module, prefix: str, **objective: Any) -> Config:
-    """For a Wav2Vec2ForPreTraining. Its config's mask_time_prob is fine-tuning's, so is not used."""
+    """For a Wav2Vec2ForPreTraining. Its config's mask_time_prob is for fine-tuning only."""
     c = model.config
     quantizer = quantizer_settings(
         f"{prefix}quantizer", model.quantizer, "weight_proj", "codevectors", c.num_codevector_groups

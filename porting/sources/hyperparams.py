@@ -108,7 +108,7 @@ class _Document:
             kwargs = content if isinstance(content, dict) else {}
             return Call(call[1], call[2], content if isinstance(content, list) else [], kwargs)
         if node.tag == "!tuple" or (content is None and re.fullmatch(r"\(.*\)", node.value)):
-            return self.value(yaml.compose(f"[{node.value[1:-1]}]", _Loader))
+            return yaml.load(f"[{node.value[1:-1]}]", _Loader)
         if node.tag not in _Loader.yaml_constructors:
             raise ValueError(f"{node.tag} gives no value")
         return self.loader.construct_object(node) if content is None else content

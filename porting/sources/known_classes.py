@@ -10,6 +10,7 @@ from porting.sources.hyperparams import Call, Unavailable
 from porting.sources.source import refuse
 from weights import PortError
 from weights.errors import explained
+from weights.weight_map import MAX_LAYERS, MAX_SIZE
 
 try:
     import speechbrain  # noqa: F401
@@ -38,7 +39,7 @@ KNOWN = {
         "Dropout", "GELU", "LeakyReLU", "Linear", "LogSoftmax", "ReLU", "SiLU", "Sigmoid", "Tanh",
     },
 }  # fmt: skip
-MAX_VALUES, MAX_NUMBER, MAX_DEPTH = 2_000, 1_000_000, 100
+MAX_VALUES = 2_000
 DEPTHS = {"num_layers", "layer", "dnn_blocks", "num_encoder_layers", "num_decoder_layers"}
 
 
@@ -55,7 +56,7 @@ def build(call: Call) -> Any:
             return [make(item, key) for item in value]
         if isinstance(value, dict):
             return {name: make(item, name) for name, item in value.items()}
-        limit = MAX_DEPTH if key in DEPTHS else MAX_NUMBER
+        limit = MAX_LAYERS if key in DEPTHS else MAX_SIZE
         if isinstance(value, int) and value > limit:
             raise ValueError(f"{key} is past the limit of {limit:,}")
         if not isinstance(value, Call):

@@ -13,6 +13,7 @@ from porting.sources.source import Source, Weights, refuse
 from porting.sources.speechbrain_layers import Config
 from weights import Description
 from weights.errors import explained
+from weights.weight_map import MAX_LAYERS
 
 
 def read_lightning(file: Path, content: dict[str, Any], options: Options) -> Source:
@@ -27,8 +28,8 @@ def read_lightning(file: Path, content: dict[str, Any], options: Options) -> Sou
     )
     with explained(f"{file} lacks a valid setting in hyper_parameters", "Use the original file."):
         settings = content["hyper_parameters"]
-        if settings["context_encoder"]["encoder"]["num_layers"] > backbone.MAX_LAYERS:
-            raise ValueError(f"the limit is {backbone.MAX_LAYERS} layers")
+        if settings["context_encoder"]["encoder"]["num_layers"] > MAX_LAYERS:
+            raise ValueError(f"the limit is {MAX_LAYERS} layers")
         with torch.device("meta"):
             network = Network(settings)
         config = _config(settings, network)

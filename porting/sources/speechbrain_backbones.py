@@ -55,9 +55,9 @@ def _backbone_folder(recipe: Recipe, call: Call) -> Folder:
         folder.need("config.json")
     except PortError as error:
         raise PortError(
-            f"{recipe.run.hparams} wraps {source}, whose config.json could not be had. Shapes do not "
-            "show the head count or the norm order. Add --backbone with a folder or hub id that has "
-            f"its config.json and preprocessor_config.json. The cause: {error}"
+            f"{recipe.run.hparams} wraps {source}, whose config.json could not be had. Shapes "
+            "do not show the head count or the norm order. Add --backbone with a folder or hub id "
+            f"that has its config.json and preprocessor_config.json. The cause: {error}"
         ) from error
     return folder
 

@@ -70,12 +70,14 @@ def _matmul_ceiling(dtype: str) -> float:
     return max(rates)
 
 
-def _flops(run: Callable[[], Any]) -> int:
+def _flops(source: Any, audio: np.ndarray) -> int:
+    import torch
     from torch.nn.attention import SDPBackend, sdpa_kernel
     from torch.utils.flop_counter import FlopCounterMode
 
+    source.module.requires_grad_(False)
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
-        run()
+        source.run(torch.from_numpy(audio))
     return counter.get_total_flops()
 
 
@@ -109,7 +111,10 @@ def headline(workspace: Workspace, model: str) -> Iterator[Row]:
         "port, served, bfloat16": lambda: reduced.run(**feeds)[c.output],
         "ONNX Runtime": _onnx_runtime(c.source, feeds["audio"], workspace.folder / f"{model}.onnx"),
     }
-    results, flops = {name: run() for name, run in runners.items()}, _flops(runners["PyTorch"])
+    results, flops = (
+        {name: run() for name, run in runners.items()},
+        _flops(c.source, feeds["audio"]),
+    )
     ceilings = {dtype: _matmul_ceiling(dtype) for dtype in ("float32", "bfloat16")}
     times = race(runners, 60)
     for name, seconds in sorted(
