@@ -33,7 +33,7 @@ def precision_of(version: Path) -> str:
 
 
 def refuse_if_failed(port: Path) -> None:
-    """`convert` keeps a failed port's weights for debugging; they must not be served by accident."""
+    """`convert` keeps a failed port's weights for debugging; none may be served by accident."""
     report = port / "parity.json"
     if not report.is_file() or newest_version(port / "serving") or edited_files(port):
         return

@@ -197,8 +197,10 @@ class GroupedConv1D(Layer):
     def call(self, x: Tensor) -> Tensor:
         bias, *kernels = self.read()
         x = pad_steps(tf.cast(x, bias.dtype), self.size // 2, self.size // 2)
-        pairs = zip(tf.split(x, self.groups, 2), kernels, strict=True)
-        return tf.concat([tf.nn.conv1d(*pair, 1, "VALID") for pair in pairs], 2) + bias
+        # Time is the image's height: along its width, oneDNN's gradient is 50 times slower.
+        pairs = zip(tf.split(x[:, :, None], self.groups, 3), kernels, strict=True)
+        groups = [tf.nn.conv2d(part, kernel[:, None], 1, "VALID") for part, kernel in pairs]
+        return tf.concat(groups, 3)[:, :, 0] + bias
 
 
 class Norm(Layer):

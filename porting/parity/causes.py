@@ -52,8 +52,8 @@ def of_activations(m: Mismatch, port_epsilon: object) -> Cause:
             f"Keras raised {type(m.crash).__name__}: {' '.join(str(m.crash).split())[:400]}",
         )
     if m.expected is None:
-        shapes = f"{list(m.found.shape)} in the port and {list(np.asarray(m.event.value).shape)} in the source"
-        return "shape mismatch", f"At {where}: {shapes}."
+        ours, theirs = list(m.found.shape), list(np.asarray(m.event.value).shape)
+        return "shape mismatch", f"At {where}: {ours} in the port and {theirs} in the source."
     if not np.isfinite(m.found).all():
         return "NaN or infinity", f"At {where}: {int((~np.isfinite(m.found)).sum())} such values."
     error = relative_error(m.found, m.expected)
