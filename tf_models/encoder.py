@@ -144,6 +144,9 @@ class SpeechEncoder(SpeechModel):
             role: make_layer(**spec)
             for role, spec in (c["pretraining"]["projections"] if self.quantizer else {}).items()
         }
+        self.waveform_epsilon = (
+            None if c["waveform_epsilon"] is None else float(c["waveform_epsilon"])
+        )
         self.pooled = description.task == "classify"
         self.output_shape_ = (c["outputs"],) if self.pooled else (None, c["outputs"])
         names = description.spellings or description.labels
@@ -159,7 +162,7 @@ class SpeechEncoder(SpeechModel):
         raise NotImplementedError
 
     def normalized(self, audio: Tensor, lengths: Tensor) -> Tensor:
-        epsilon = self.description.config["waveform_epsilon"]
+        epsilon = self.waveform_epsilon
         valid = tf.sequence_mask(lengths, tf.shape(audio)[1])
         return audio if epsilon is None else zero_padding(standardize(audio, valid, epsilon), valid)
 

@@ -206,7 +206,7 @@ class GroupedConv1D(Layer):
 class Norm(Layer):
     def __init__(self, name: str, width: int, epsilon: float) -> None:
         super().__init__(name)
-        self.width, self.epsilon = width, epsilon
+        self.width, self.epsilon = width, float(epsilon)
         self.gamma = self.add_weight((width,), "ones", name="gamma")
         self.beta = self.add_weight((width,), "zeros", name="beta")
 

@@ -1,5 +1,6 @@
 """The frame that SepFormer and RE-SepFormer share: encode, mask for each speaker, decode."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,7 +34,7 @@ class Decoder(Layer):
 
     def __init__(self, name: str, width: int, size: int, stride: int, bias: bool) -> None:
         super().__init__(name)
-        self.size, self.stride = size, stride
+        self.size, self.stride = size, operator.index(stride)
         self.kernel = self.kernel_weight((size, 1, width), width)
         self.bias = self.add_weight((1,), "zeros", name="bias") if bias else None
 

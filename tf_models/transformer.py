@@ -31,16 +31,16 @@ def unless_dropped(y: Tensor, x: Tensor, rate: float, training: bool) -> Tensor:
     return tf.where(tf.random.uniform(()) < rate, x, y) if training and rate else y
 
 
-class TransformerLayer(Layer):
-    def __init__(self, name: str, c: TransformerConfig) -> None:
+class ResidualLayer(Layer):
+    """Attention, then a feed-forward network: [batch * steps, width] in and out.
+
+    Sources name the parts differently, so a subclass makes `attention`, `expand`, `act`,
+    `contract`, `norm1` and `norm2`.
+    """
+
+    def __init__(self, name: str, pre_norm: bool, rate: float, inner_rate: float) -> None:
         super().__init__(name)
-        self.pre_norm, self.rate = c.pre_norm, c.dropout
-        self.attention = SelfAttention("self_att.att", c.width, c.heads, c.dropout, per_head=True)
-        self.expand = Dense("pos_ffn.ffn.0", c.width, c.ffn)
-        self.act = Activation("pos_ffn.ffn.1", c.activation)
-        self.contract = Dense("pos_ffn.ffn.3", c.ffn, c.width)
-        self.norm1 = LayerNorm("norm1.norm", c.width, EPSILON)
-        self.norm2 = LayerNorm("norm2.norm", c.width, EPSILON)
+        self.pre_norm, self.rate, self.inner_rate = pre_norm, rate, inner_rate
 
     def call(
         self, x: Tensor, steps: Tensor, bias: Tensor | None = None, training: bool = False
@@ -49,7 +49,7 @@ class TransformerLayer(Layer):
             return full(dropout(self.attention(y, steps=steps, bias=bias), self.rate, training))
 
         def feed_forward(y: Tensor) -> Tensor:
-            y = dropout(self.act(self.expand(y)), self.rate, training)
+            y = dropout(self.act(self.expand(y)), self.inner_rate, training)
             return full(dropout(self.contract(y), self.rate, training))
 
         if self.pre_norm:
@@ -57,6 +57,17 @@ class TransformerLayer(Layer):
             return feed_forward(self.norm2(x)) + x
         x = self.norm1(attend(x) + x)
         return self.norm2(feed_forward(x) + x)
+
+
+class TransformerLayer(ResidualLayer):
+    def __init__(self, name: str, c: TransformerConfig) -> None:
+        super().__init__(name, c.pre_norm, c.dropout, c.dropout)
+        self.attention = SelfAttention("self_att.att", c.width, c.heads, c.dropout, per_head=True)
+        self.expand = Dense("pos_ffn.ffn.0", c.width, c.ffn)
+        self.act = Activation("pos_ffn.ffn.1", c.activation)
+        self.contract = Dense("pos_ffn.ffn.3", c.ffn, c.width)
+        self.norm1 = LayerNorm("norm1.norm", c.width, EPSILON)
+        self.norm2 = LayerNorm("norm2.norm", c.width, EPSILON)
 
 
 class Transformer(Layer):

@@ -18,7 +18,7 @@ from tf_models.layers import (
     standardize,
     zero_padding,
 )
-from tf_models.transformer import unless_dropped
+from tf_models.transformer import ResidualLayer, unless_dropped
 from weights import Description
 
 
@@ -53,12 +53,9 @@ class Adapter(Layer):
         return full(self.up(tf.nn.relu(self.down(self.norm(x)))))
 
 
-class EncoderLayer(Layer):
-    """[batch * steps, width] in and out."""
-
+class EncoderLayer(ResidualLayer):
     def __init__(self, name: str, c: EncoderConfig) -> None:
-        super().__init__(name)
-        self.config = c
+        super().__init__(name, c.pre_norm, c.dropout, c.activation_dropout)
         self.attention = SelfAttention("attention", c.width, c.heads, c.attention_dropout, False)
         self.norm1 = LayerNorm("layer_norm", c.width, c.epsilon)
         self.expand = Dense("feed_forward.intermediate_dense", c.width, c.ffn)
@@ -67,22 +64,11 @@ class EncoderLayer(Layer):
         self.norm2 = LayerNorm("final_layer_norm", c.width, c.epsilon)
         self.adapter = Adapter("adapter_layer", c.width, c.adapter) if c.adapter else None
 
-    def call(self, x: Tensor, steps: Tensor, bias: Tensor, training: bool = False) -> Tensor:
-        c = self.config
-
-        def attend(y: Tensor) -> Tensor:
-            return full(dropout(self.attention(y, steps=steps, bias=bias), c.dropout, training))
-
-        def feed_forward(y: Tensor) -> Tensor:
-            y = dropout(self.act(self.expand(y)), c.activation_dropout, training)
-            return full(dropout(self.contract(y), c.dropout, training))
-
-        if c.pre_norm:
-            x = attend(self.norm1(x)) + x
-            x = feed_forward(self.norm2(x)) + x
-            return x if self.adapter is None else self.adapter(x) + x
-        x = self.norm1(attend(x) + x)
-        return self.norm2(feed_forward(x) + x)
+    def call(
+        self, x: Tensor, steps: Tensor, bias: Tensor | None = None, training: bool = False
+    ) -> Tensor:
+        x = super().call(x, steps, bias, training)
+        return x if self.adapter is None else self.adapter(x) + x
 
 
 class PositionConv(Layer):
@@ -142,21 +128,21 @@ class Wav2Vec2(SpeechEncoder, family="wav2vec2"):
             self.mask_embedding = self.add_weight(
                 (c.width,), "uniform", name=f"{at}masked_spec_embed"
             )
-        if config["layer_sum"]:
+        self.layer_sum, self.output_norm = config["layer_sum"], config["output_norm"]
+        if self.layer_sum:
             self.layer_weights = self.add_weight((c.layers + 1,), "ones", name="layer_weights")
 
     def latents(self, audio: Tensor, lengths: Tensor) -> Tensor:
         return self.latent_norm(super().latents(audio, lengths))
 
     def contextualize(self, latents: Tensor, valid: Tensor, masked: Tensor | None) -> Tensor:
-        config = self.description.config
         x = self.projection(latents)
         x = self.masking(x, valid=valid, masked=masked, embedding=self.mask_embedding)
         x, states = self.encoder(x, valid=valid)
         if self.layer_weights is not None:
             states = [tf.reshape(state, tf.shape(x)) for state in states]
-            if config["layer_sum"] == "last_normed":
+            if self.layer_sum == "last_normed":
                 states[-1] = x
             shares = tf.unstack(tf.nn.softmax(self.layer_weights))
             x = tf.add_n([share * state for share, state in zip(shares, states, strict=True)])
-        return standardize(x, valid, 1e-5) if config["output_norm"] else x
+        return standardize(x, valid, 1e-5) if self.output_norm else x

@@ -34,6 +34,8 @@ def _check_sizes(value: Any, key: str = "") -> None:
         limit = MAX_LAYERS if key in ("layers", "blocks") else MAX_SIZE
         if not 0 <= value <= limit:
             raise ValueError(f"{key} is {value}, outside the limits of 0 to {limit:,}")
+    elif not isinstance(value, str | float | None):
+        raise TypeError(f"{key} is a {type(value).__name__}, not a number or a name")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from porting.options import Options
 from porting.sources.files import Folder, check_file, read_checkpoint
 from porting.sources.source import Source
 from weights import PortError
+from weights.errors import explained
 
 __all__ = ["Source", "read"]
 
@@ -13,10 +14,12 @@ __all__ = ["Source", "read"]
 def read(source: str | Path, options: Options | None = None) -> Source:
     """SOURCE is a hub id, a model folder, a training folder or a checkpoint file."""
     options, path = options or Options(), Path(source).expanduser()
-    if path.is_file() or (path.is_symlink() and not path.exists()):
-        result = _read_file(check_file(path), options)
-    else:
-        result = _read_folder(Folder.open(str(source)), options)
+    # A setting of the wrong type can surface anywhere in upstream's classes.
+    with explained(f"{source} cannot be read as a model", "Check its files and their settings."):
+        if path.is_file() or (path.is_symlink() and not path.exists()):
+            result = _read_file(check_file(path), options)
+        else:
+            result = _read_folder(Folder.open(str(source)), options)
     result.name = str(source)
     return result
 

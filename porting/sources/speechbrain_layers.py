@@ -1,5 +1,6 @@
 """Keras-side settings, read off SpeechBrain's live modules."""
 
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,7 +34,7 @@ def transformer(encoder: nn.Module, positions: nn.Module | None, causal: bool = 
     return {
         "layers": len(encoder.layers),
         "width": layer.self_att.att.embed_dim,
-        "heads": layer.self_att.att.num_heads,
+        "heads": operator.index(layer.self_att.att.num_heads),
         "ffn": layer.pos_ffn.ffn[0].out_features,
         "activation": activation(layer.pos_ffn.ffn[1]),
         "pre_norm": bool(layer.normalize_before),
