@@ -180,7 +180,9 @@ def _message(error: Exception) -> str:
         return f"This command needs {error.name}. Run `pip install .` in the project's folder."
     if isinstance(error, MemoryError):
         return "There is not enough memory. Close other programs, or use shorter audio."
-    if isinstance(error, OSError) or "No space left" in str(error):
+    if "No space left" in str(error):  # TensorFlow and HDF5 each wrap it in their own way
+        return "The disk is full. Free some space, or choose another place with -o."
+    if isinstance(error, OSError):
         cause = str(error).partition("\n")[0]
         return f"{cause}. Check the path, its permissions and the free disk space."
     return f"{type(error).__name__}: {str(error)[:500]}. Run again with --verbose to see where."
