@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
-import weights
 from porting.options import Options
+from porting.ports import read_port
 from weights import WeightMap
-from weights.ledger import PORT_FILES, port_file
+from weights.ledger import PORT_FILES
 
 
 def _is_port(path: Path) -> bool:
@@ -24,11 +24,7 @@ def _read(name: str, options: Options | None) -> tuple[str, WeightMap]:
         from porting import sources
 
         return "source", sources.read(name, options).dump()
-    if (file := port_file(name)).suffix != ".keras":
-        return "port", weights.load(file)
-    import tf_models
-
-    return "port", tf_models.to_weight_map(tf_models.load(file))
+    return "port", read_port(name)
 
 
 def inspect(name: str, options: Options | None = None) -> dict[str, Any]:

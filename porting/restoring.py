@@ -12,22 +12,22 @@ import safetensors.torch
 import torch
 from easydict import EasyDict
 
-import weights
 from porting import layouts, outputs, sources
 from porting.options import Options
+from porting.ports import read_port
 from porting.sources.files import read_checkpoint, read_json
 from weights import PortError
-from weights.ledger import Ledger, port_file
+from weights.ledger import Ledger
 
 log = logging.getLogger("porting")
 
 
 def _tensors(port: Any) -> Mapping[str, Any]:
-    if isinstance(port, str | Path) and (file := port_file(port)).suffix != ".keras":
-        return weights.load(file)
+    if isinstance(port, str | Path):
+        return read_port(port)
     import tf_models
 
-    return tf_models.to_weight_map(tf_models.load(port) if isinstance(port, str | Path) else port)
+    return tf_models.to_weight_map(port)
 
 
 def restore(

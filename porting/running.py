@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import soundfile
 
-import weights
 from porting import outputs
 from porting.audio import padded, read_audio, trimmed
 from porting.client import Client
+from porting.ports import read_port
 from porting.runtime import Served
 from porting.versions import current_version, description_of, newest_version, refuse_if_failed
 from weights import Description, PortError
@@ -66,11 +66,7 @@ def _version(port: Path) -> Path | None:
 def describe(port: Path) -> Description:
     if version := _version(port):
         return description_of(version)
-    if (file := port_file(port)).suffix != ".keras":
-        return weights.load(file).description
-    import tf_models
-
-    return tf_models.load(file).description
+    return read_port(port).description
 
 
 @contextmanager

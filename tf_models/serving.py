@@ -43,12 +43,11 @@ class Servable(tf.Module):
             return y
 
         step = _graph(one_pass, AUDIO, LENGTHS)
-        functions = {"serving_default": _graph(Signatures(model, step).default, AUDIO, LENGTHS)}
+        signatures = Signatures(model, step)
+        functions = {"serving_default": _graph(signatures.default, AUDIO, LENGTHS)}
         task, rate = str(model.description.task), model.description.sample_rate
         if task != "embed" and (task != "transcribe" or model.description.spellings):
-            answer = functions[task] = _graph(
-                getattr(Signatures(model, step), task), AUDIO, LENGTHS
-            )
+            answer = functions[task] = _graph(getattr(signatures, task), AUDIO, LENGTHS)
 
             def from_wav(wav: Tensor) -> Outputs:
                 outputs = answer(*decode_wavs(wav, rate))

@@ -11,6 +11,8 @@ from porting.sources.source import Weights
 from porting.sources.training_runs import Run
 from weights import PortError
 
+DECODER_PART = "part of the attention decoder, which is not ported"
+
 
 def _mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
@@ -99,4 +101,4 @@ class Recipe:
         )
         for at, member in members.items():
             if member not in names and member.name in unported:
-                weights.skip(f"{stem}.{at}", "part of the attention decoder, which is not ported")
+                weights.skip(f"{stem}.{at}", DECODER_PART)

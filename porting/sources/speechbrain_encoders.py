@@ -11,7 +11,7 @@ from porting.sources import speechbrain_layers, vocabularies
 from porting.sources.files import Folder
 from porting.sources.hyperparams import Call
 from porting.sources.known_classes import build
-from porting.sources.recipe import Recipe
+from porting.sources.recipe import DECODER_PART, Recipe
 from porting.sources.source import Source, Weights, refuse
 from weights import Description, PortError
 
@@ -127,7 +127,7 @@ def _drop_decoder(name: str, head: nn.Module, weights: Weights) -> None:
     for part in ("decoder", "custom_tgt_module"):
         if type(head).__name__ == "TransformerASR" and hasattr(head, part):
             delattr(head, part)
-            weights.skip(f"{name}.{part}.", "part of the attention decoder, which is not ported")
+            weights.skip(f"{name}.{part}.", DECODER_PART)
 
 
 def _check_saved(recipe: Recipe, parts: dict[str, Call], module: nn.ModuleDict) -> None:
