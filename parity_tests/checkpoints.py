@@ -8,7 +8,7 @@ import transformers
 from easydict import EasyDict
 from speechbrain.dataio.encoder import CategoricalEncoder
 
-from porting.sources.lightning_reference import Network
+from porting.sources.lightning.reference import Network
 
 VOCABULARY = ["<pad>", "<s>", "</s>", "<unk>", "|", "E", "T", "A", "É", "'", "O"]
 LOBES = "speechbrain.lobes.models"

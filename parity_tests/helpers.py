@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from porting.audio import voices
+from porting.voices import voices
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,29 +7,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from porting.client import Client
-    from porting.conversion import check, convert
-    from porting.exporting import export
+    from porting.jobs.convert import check, convert
+    from porting.jobs.export import export
+    from porting.jobs.restore import restore
     from porting.layouts import dump
     from porting.options import Options
     from porting.parity.layerwise import compare
     from porting.parity.results import Report
-    from porting.restoring import restore
-    from porting.runtime import Served
+    from porting.runners.client import Client
+    from porting.runners.served import Served
     from weights import PortError
 
 _HOMES = {
-    "Client": "porting.client",
+    "Client": "porting.runners.client",
     "Options": "porting.options",
     "PortError": "weights",
     "Report": "porting.parity.results",
-    "Served": "porting.runtime",
-    "check": "porting.conversion",
+    "Served": "porting.runners.served",
+    "check": "porting.jobs.convert",
     "compare": "porting.parity.layerwise",
-    "convert": "porting.conversion",
+    "convert": "porting.jobs.convert",
     "dump": "porting.layouts",
-    "export": "porting.exporting",
-    "restore": "porting.restoring",
+    "export": "porting.jobs.export",
+    "restore": "porting.jobs.restore",
 }
 __all__ = [
     "Client", "Options", "PortError", "Report", "Served", "check", "compare", "convert", "dump",

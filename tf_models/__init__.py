@@ -3,15 +3,15 @@
 Importing this package lets `keras.saving.load_model` open a port's .keras file.
 """
 
-from tf_models.lightning_wav2vec2 import LightningWav2Vec2
 from tf_models.loading import assign, build, load, to_weight_map
-from tf_models.losses import Ctc, PitSiSnr
 from tf_models.model import SpeechModel
-from tf_models.native_wav2vec2 import NativeWav2Vec2
-from tf_models.pretraining import Pretraining
-from tf_models.resepformer import ReSepFormer
-from tf_models.sepformer import SepFormer
-from tf_models.wav2vec2 import Wav2Vec2
+from tf_models.separation.resepformer import ReSepFormer
+from tf_models.separation.sepformer import SepFormer
+from tf_models.training.losses import Ctc, PitSiSnr
+from tf_models.training.pretraining import Pretraining
+from tf_models.wav2vec2.lightning import LightningWav2Vec2
+from tf_models.wav2vec2.native import NativeWav2Vec2
+from tf_models.wav2vec2.standard import Wav2Vec2
 
 __all__ = [
     "Ctc",

@@ -8,9 +8,9 @@ import keras
 import numpy as np
 
 import weights
+from tf_models.layers.tree import Names, named_weights
 from tf_models.model import FAMILIES, SpeechModel
-from tf_models.names import Names, named_weights
-from tf_models.pretraining import Pretraining
+from tf_models.training.pretraining import Pretraining
 from weights import Description, PortError, WeightMap
 from weights.errors import explained, mismatches
 from weights.ledger import port_file

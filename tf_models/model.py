@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 import keras
 import tensorflow as tf
 
-from tf_models.distributed import DistributedModel
-from tf_models.layers import Tensor, pad_steps
-from tf_models.names import named_layers
+from tf_models.inference.checks import require
+from tf_models.layers.basic import Tensor, pad_steps
+from tf_models.layers.tree import named_layers
+from tf_models.training.distributed import DistributedModel
 from weights import Description
 from weights.weight_map import FORMAT_VERSION, MAX_SECONDS, SINGLE_PASS_SECONDS, check_version
 
@@ -33,10 +34,6 @@ def split_inputs(inputs: Any, lengths: Any = None) -> tuple[Tensor, Tensor]:
     if lengths is None:
         lengths = tf.fill(tf.shape(audio)[:1], tf.shape(audio)[1])
     return audio, tf.cast(lengths, tf.int32)
-
-
-def require(condition: Tensor, message: str) -> Any:
-    return tf.debugging.Assert(tf.reduce_all(condition), [message])
 
 
 class SpeechModel(DistributedModel):

@@ -19,7 +19,7 @@ import tensorflow as tf
 
 import tf_models
 from porting.audio import read_audio
-from porting.running import find_audio
+from porting.jobs.run import find_audio
 
 MAX_SECONDS = 15
 

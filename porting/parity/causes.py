@@ -9,8 +9,8 @@ import torch
 import torch.nn.functional as F
 
 from porting.parity.alignment import align
-from porting.parity.runs import Mismatch
-from weights.metrics import relative_error
+from porting.parity.passes import Mismatch
+from tf_models.metrics import relative_error
 
 Cause = tuple[str, str]  # the cause and its evidence
 WEIGHTS_DIFFER, APPROXIMATE_GELU = "weights differ from the source", "approximate GELU"

@@ -13,13 +13,14 @@ import torch.nn.functional as F
 from torch.overrides import TorchFunctionMode
 
 from porting import layouts
-from porting.audio import padded, voices
 from porting.parity.numerics import FREE_MARGIN, Float64, full_float32, tolerance
 from porting.parity.results import MODEL, Check, Fault, Measure, Report
+from porting.runners.batches import padded
 from porting.sources import Source
+from porting.voices import voices
 from tf_models import Ctc, PitSiSnr, Pretraining, SpeechModel
-from tf_models.names import named_weights
-from weights.metrics import relative_error
+from tf_models.layers.tree import named_weights
+from tf_models.metrics import relative_error
 
 log = logging.getLogger("porting")
 Losses = tuple[Callable[[], torch.Tensor], Callable[[], tf.Tensor]]

@@ -16,7 +16,7 @@ from porting import layouts
 from porting.parity.numerics import full_float32
 from porting.parity.pairing import Pair
 from porting.parity.results import Report
-from tf_models.names import Names
+from tf_models.layers.tree import Names
 from weights import PortError
 from weights.version import VERSION
 

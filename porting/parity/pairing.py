@@ -9,10 +9,10 @@ from torch import nn
 
 from porting import layouts
 from porting.parity import causes, taps
+from porting.parity.passes import Runs
 from porting.parity.results import MODEL, Fault, LayerResult, Report
-from porting.parity.runs import Runs
+from tf_models.layers.tree import Names, named_layers, named_weights
 from tf_models.loading import as_stock_keras
-from tf_models.names import Names, named_layers, named_weights
 
 NOT_COMPARED = "not compared"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from porting.audio import read_audio
-from porting.audio import speech as bundled_speech
+from porting.voices import speech as bundled_speech
 from tf_models import SpeechModel
 from weights import PortError
 

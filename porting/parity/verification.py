@@ -11,17 +11,17 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from porting.audio import padded, trimmed
 from porting.parity.layerwise import library_versions
 from porting.parity.numerics import FREE_MARGIN, Float64, full_float32, tolerance
 from porting.parity.pairing import Pair
 from porting.parity.probes import Probe, default_probes
 from porting.parity.results import EXPORT, MODEL, Check, Example, Fault, Measure, Report
+from porting.runners.batches import padded, trimmed
 from porting.sources import Source
 from tf_models import SpeechModel
-from tf_models.precision import BFLOAT16_TOLERANCE
+from tf_models.metrics import relative_error, si_snr
+from tf_models.optimise.bfloat16 import BFLOAT16_TOLERANCE
 from weights import Description, PortError
-from weights.metrics import relative_error, si_snr
 
 log = logging.getLogger("porting")
 FILL = 0.9  # the server pads a row with its first sample, so the tail can hold anything

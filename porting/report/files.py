@@ -8,11 +8,11 @@ from typing import Any
 
 import jinja2
 
-from porting import outputs
 from porting.console import printable
 from porting.parity.results import LayerResult, Report
 from porting.report import pictures
 from porting.report.terminal import task_text
+from porting.store import staging as outputs
 from weights.ledger import Ledger
 
 REPORT_FILES = ("parity.html", "parity.json")

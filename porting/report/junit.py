@@ -3,9 +3,9 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from porting import outputs
 from porting.console import printable
 from porting.parity.results import Report
+from porting.store import staging as outputs
 from weights import PortError
 
 SUITE = "port-weights parity"

@@ -26,14 +26,14 @@ def read(source: str | Path, options: Options | None = None) -> Source:
 
 def _read_folder(folder: Folder, options: Options, file: Path | None = None) -> Source:
     # Readers are imported late: each brings a large library that the other does not need.
-    from porting.sources.training_runs import locate
+    from porting.sources.speechbrain.training_runs import locate
 
     if run := locate(folder, options.hparams):
-        from porting.sources.speechbrain_folders import read_speechbrain
+        from porting.sources.speechbrain.reader import read_speechbrain
 
         return read_speechbrain(run, options)
     if folder.find("config.json"):
-        from porting.sources.transformers_folders import read_transformers
+        from porting.sources.transformers.reader import read_transformers
 
         return read_transformers(folder, options, file)
     raise PortError(
@@ -46,11 +46,11 @@ def _read_file(file: Path, options: Options) -> Source:
     if file.suffix not in (".yaml", ".json", ".safetensors"):
         content = read_checkpoint(file)
         if "hyper_parameters" in content:
-            from porting.sources.lightning import read_lightning
+            from porting.sources.lightning.reader import read_lightning
 
             return read_lightning(file, content, options)
         if any(str(key).startswith("masknet.") for key in content):
-            from porting.sources.separators import read_wrapper
+            from porting.sources.speechbrain.separators import read_wrapper
 
             return read_wrapper(file, options)
         del content

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from porting.audio import padded
-from porting.runtime import Served
+from porting.runners.batches import padded
+from porting.runners.served import Served
+from tf_models.metrics import relative_error
 from tools.bench.workspace import TITLES, Row, Workspace, race, speech
-from weights.metrics import relative_error
 
 HEADLINE_SECONDS = {"sepformer": 4.3, "base": 9.3}
 RANDOM = np.random.default_rng(0)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import weights
-from porting.audio import voices
+from porting.voices import voices
 
 Row = dict[str, str]
 TITLES = {

@@ -1,0 +1,1 @@
+"""Ways to run a port's signatures, behind one protocol."""

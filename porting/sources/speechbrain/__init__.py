@@ -1,0 +1,1 @@
+"""SpeechBrain's hub folders and training runs."""

@@ -1,0 +1,1 @@
+"""Writing into users' folders so that nothing is lost."""

@@ -1,0 +1,1 @@
+"""From any batch of any lengths to passes that a model can take."""

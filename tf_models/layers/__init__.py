@@ -1,0 +1,1 @@
+"""Plain mathematics. Activations are channels-last, and each layer has its torch module's name."""

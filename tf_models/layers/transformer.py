@@ -1,0 +1,110 @@
+"""SpeechBrain's transformer encoder, which SepFormer and its native wav2vec2 share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import tensorflow as tf
+
+from tf_models.layers.attention import SelfAttention, score_bias, tiled
+from tf_models.layers.basic import (
+    Activation,
+    Dense,
+    Layer,
+    LayerNorm,
+    Positions,
+    Tensor,
+    dropout,
+    full,
+)
+
+EPSILON = 1e-6
+TILE_TOKENS = 4096
+
+
+@dataclass(frozen=True)
+class TransformerConfig:
+    layers: int
+    width: int
+    heads: int
+    ffn: int
+    activation: str
+    pre_norm: bool
+    dropout: float
+    layer_drop: float
+    positions: int  # rows in the table of sinusoids; 0 for none
+    causal: bool
+
+
+def unless_dropped(y: Tensor, x: Tensor, rate: float, training: bool) -> Tensor:
+    """LayerDrop: in training, a layer's output y gives way to its input x at the given rate."""
+    return tf.where(tf.random.uniform(()) < rate, x, y) if training and rate else y
+
+
+class ResidualLayer(Layer):
+    """Attention, then a feed-forward network: [batch * steps, width] in and out.
+
+    Sources name the parts differently, so a subclass makes `attention`, `expand`, `act`,
+    `contract`, `norm1` and `norm2`.
+    """
+
+    def __init__(self, name: str, pre_norm: bool, rate: float, inner_rate: float) -> None:
+        super().__init__(name)
+        self.pre_norm, self.rate, self.inner_rate = pre_norm, rate, inner_rate
+
+    def call(
+        self, x: Tensor, steps: Tensor, bias: Tensor | None = None, training: bool = False
+    ) -> Tensor:
+        def attend(y: Tensor) -> Tensor:
+            return full(dropout(self.attention(y, steps=steps, bias=bias), self.rate, training))
+
+        def feed_forward(y: Tensor) -> Tensor:
+            y = dropout(self.act(self.expand(y)), self.inner_rate, training)
+            return full(dropout(self.contract(y), self.rate, training))
+
+        if self.pre_norm:
+            x = attend(self.norm1(x)) + x
+            return feed_forward(self.norm2(x)) + x
+        x = self.norm1(attend(x) + x)
+        return self.norm2(feed_forward(x) + x)
+
+
+class TransformerLayer(ResidualLayer):
+    def __init__(self, name: str, c: TransformerConfig) -> None:
+        super().__init__(name, c.pre_norm, c.dropout, c.dropout)
+        self.attention = SelfAttention("self_att.att", c.width, c.heads, c.dropout, per_head=True)
+        self.expand = Dense("pos_ffn.ffn.0", c.width, c.ffn)
+        self.act = Activation("pos_ffn.ffn.1", c.activation)
+        self.contract = Dense("pos_ffn.ffn.3", c.ffn, c.width)
+        self.norm1 = LayerNorm("norm1.norm", c.width, EPSILON)
+        self.norm2 = LayerNorm("norm2.norm", c.width, EPSILON)
+
+
+class Transformer(Layer):
+    """Adds positions, runs the layers and ends in a norm: [rows, steps, width] in and out."""
+
+    def __init__(
+        self, name: str, config: dict[str, Any], stack: str = "mdl", positions: str = "pos_enc"
+    ) -> None:
+        super().__init__(name)
+        self.config = c = TransformerConfig(**config)
+        self.positions = Positions(positions, c.positions, c.width) if c.positions else None
+        self.blocks = [TransformerLayer(f"{stack}.layers.{i}", c) for i in range(c.layers)]
+        self.norm = LayerNorm(f"{stack}.norm.norm", c.width, EPSILON)
+
+    def call(self, x: Tensor, valid: Tensor | None = None, training: bool = False) -> Tensor:
+        return self.encode(x, valid, training)
+
+    def encode(self, x: Tensor, valid: Tensor | None, training: bool) -> Tensor:
+        c, steps = self.config, tf.shape(x)[1]
+
+        def run(x: Tensor, valid: Tensor | None = None) -> Tensor:
+            x = full(x) if self.positions is None else full(x) + self.positions(x)
+            x, bias = tf.reshape(x, [-1, c.width]), score_bias(valid, steps, c.causal)
+            for block in self.blocks:
+                x = unless_dropped(block(x, steps=steps, bias=bias), x, c.layer_drop, training)
+            return self.norm(x)
+
+        inputs = [x] if valid is None else [x, valid]
+        # A few rows at a time stay in the CPU's cache, and scores never span a whole recording.
+        y = run(*inputs) if training else tiled(run, tf.maximum(TILE_TOKENS // steps, 1), *inputs)
+        return tf.reshape(y, [-1, steps, c.width])

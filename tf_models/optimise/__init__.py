@@ -1,0 +1,1 @@
+"""A model in, a faster model out, by swapping layers."""

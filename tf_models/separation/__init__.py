@@ -1,0 +1,1 @@
+"""SepFormer and RE-SepFormer."""

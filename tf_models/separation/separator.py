@@ -1,0 +1,98 @@
+"""The frame that SepFormer and RE-SepFormer share: encode, mask for each speaker, decode."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tf_models.inference.speaker_tracking import separate_in_windows
+from tf_models.layers.basic import (
+    Conv1D,
+    GlobalNorm,
+    Layer,
+    LayerNorm,
+    Norm,
+    Tensor,
+    full,
+    pad_steps,
+    zero_padding,
+)
+from tf_models.model import SpeechModel, Step
+from weights import Description
+
+MAX_SPEAKERS = 8  # speaker orders are tried one by one
+
+
+def make_norm(name: str, width: int, config: dict[str, Any]) -> Norm:
+    kind = {"global": GlobalNorm, "layer": LayerNorm}[config["kind"]]
+    return kind(name, width, config["epsilon"])
+
+
+class Decoder(Layer):
+    """A transposed convolution to one channel: [batch, frames, width] -> [batch, samples]."""
+
+    def __init__(self, name: str, width: int, size: int, stride: int, bias: bool) -> None:
+        super().__init__(name)
+        self.size, self.stride = size, operator.index(stride)
+        self.kernel = self.kernel_weight((size, 1, width), width)
+        self.bias = self.add_weight((1,), "zeros", name="bias") if bias else None
+
+    def operands(self) -> Sequence[Tensor]:
+        # The kernel is cut into whole strides, so that overlap-add is a sum of shifted copies.
+        kernel = tf.transpose(self.kernel[:, 0])
+        return [tf.pad(kernel, [[0, 0], [0, -self.size % self.stride]])]
+
+    def call(self, x: Tensor) -> Tensor:
+        (kernel,) = self.read()
+        count = kernel.shape[1] // self.stride
+        parts = tf.split(x @ kernel, count, axis=2)
+        y = tf.add_n([pad_steps(part, i, count - 1 - i) for i, part in enumerate(parts)])
+        y = tf.reshape(y, [tf.shape(x)[0], -1])[:, : self.samples(tf.shape(x)[1])]
+        return y if self.bias is None else y + self.bias
+
+    def samples(self, frames: Tensor) -> Tensor:
+        return (frames - 1) * self.stride + self.size
+
+
+class Separator(SpeechModel):
+    """[batch, samples] -> [batch, samples, speakers], at the source's own arbitrary scale."""
+
+    masknet: Layer  # [batch, frames, filters] -> [speakers, batch, frames, filters]
+
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        c = description.config
+        self.speakers, self.min_samples = c["speakers"], c["kernel"]
+        if not 1 <= self.speakers <= MAX_SPEAKERS:
+            raise ValueError(f"the limit is {MAX_SPEAKERS} speakers")
+        self.hop = c["kernel"] // 2
+        self.output_shape_ = (None, self.speakers)
+        self.encoder = Conv1D("encoder.conv1d", 1, c["filters"], c["kernel"], self.hop, bias=False)
+        self.decoder = Decoder("decoder", c["filters"], **c["decoder"])
+
+    def forward(self, audio: Tensor, lengths: Tensor) -> Tensor:
+        samples = tf.shape(audio)[1]
+        frames = (lengths - self.min_samples) // self.hop + 1
+        x = tf.nn.relu(full(self.encoder(audio[..., None])))
+        x = tf.reshape(x, [tf.shape(audio)[0], -1, self.encoder.units])
+        valid = tf.sequence_mask(frames, tf.shape(x)[1])
+        x = zero_padding(x, valid)
+        masks = tf.unstack(self.masknet(x, valid=valid), self.speakers)
+        y = tf.stack([self.decoder(x * mask) for mask in masks], -1)[:, :samples]
+        y = zero_padding(y, tf.sequence_mask(self.decoder.samples(frames), tf.shape(y)[1]))
+        return pad_steps(y, 0, samples - tf.shape(y)[1])
+
+    def outermost_layers(self) -> list[Layer]:
+        return [self.encoder]
+
+    def windowed(self, step: Step, audio: Tensor, lengths: Tensor) -> Tensor:
+        rate = self.description.sample_rate
+        return separate_in_windows(step, audio, lengths, self.speakers, rate, self.single_pass)
+
+    def output_lengths(self, lengths: Tensor) -> Tensor:
+        return lengths
+
+    def fill_padding(self, y: Tensor, lengths: Tensor) -> Tensor:
+        y = tf.ensure_shape(y, [None, *self.output_shape_])
+        return zero_padding(y, tf.sequence_mask(lengths, tf.shape(y)[1]))

@@ -1,0 +1,1 @@
+"""Pretraining, its random draws, and training on several workers."""

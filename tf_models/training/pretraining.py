@@ -1,0 +1,137 @@
+"""wav2vec2's self-supervised objective, for every source that has a quantizer."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tf_models.layers.basic import Tensor, dropout, zero_padding
+from tf_models.model import split_inputs
+from tf_models.training import sampling
+from tf_models.training.distributed import DistributedModel
+from tf_models.wav2vec2.encoder import SpeechEncoder
+from weights import PortError
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The paper's values; a port brings its source's."""
+
+    mask_probability: float = 0.65
+    mask_length: int = 10
+    min_spans: int = 2
+    negatives: int = 100
+    logit_temperature: float = 0.1
+    diversity_weight: float = 0.1
+    entropy_epsilon: float = 1e-30
+    gumbel_start: float = 2.0
+    gumbel_end: float = 0.5
+    gumbel_decay: float = 0.999995
+
+
+def _everywhere(x: Tensor) -> Tensor:
+    """The sum over all replicas, so that a split batch has the loss of the whole one."""
+    return tf.distribute.get_replica_context().all_reduce("SUM", x)
+
+
+@keras.saving.register_keras_serializable("port_weights")
+class Pretraining(DistributedModel):
+    """Trains `model` in place: `Pretraining(model).compile(optimizer)`, then `fit` on clips.
+
+    A batch is `{"audio": ..., "lengths": ...}`. It may also fix the random draws `masked`,
+    `negatives` and `noise`, as `draw` makes them. Keyword arguments change the `Objective`.
+    """
+
+    def __init__(self, model: SpeechEncoder, **settings: Any) -> None:
+        super().__init__(name="pretraining", dtype="float32", autocast=False)
+        if getattr(model, "quantizer", None) is None:
+            raise PortError("This model has no quantizer. Port a pretraining checkpoint.")
+        self.model = model
+        self.objective = Objective(
+            **model.description.config["pretraining"]["objective"] | settings
+        )
+        self.trackers = {
+            name: keras.metrics.Mean(name)
+            for name in ("contrastive", "diversity", "accuracy", "perplexity")
+        }
+        self.supports_jit = False
+        self.built = True
+
+    def temperature(self) -> Tensor:
+        o, optimizer = self.objective, getattr(self, "optimizer", None)
+        step = 0.0 if optimizer is None else tf.cast(optimizer.iterations, tf.float32)
+        return tf.maximum(o.gumbel_start * o.gumbel_decay**step, o.gumbel_end)
+
+    def draw(self, valid: Tensor, noisy: bool = True) -> dict[str, Tensor]:
+        o, quantizer = self.objective, self.model.quantizer
+        masked = sampling.span_mask(valid, o.mask_probability, o.mask_length, o.min_spans)
+        draws = {"masked": masked, "negatives": sampling.negatives(masked, valid, o.negatives)}
+        if noisy:
+            shape = [*tf.unstack(tf.shape(valid)), quantizer.groups, quantizer.codewords]
+            draws["noise"] = sampling.gumbel_noise(shape)
+        return draws
+
+    @tf.autograph.experimental.do_not_convert
+    def call(self, inputs: Any, training: bool = False) -> dict[str, Tensor]:
+        """The loss for each masked frame, its two terms, the accuracy and the perplexity."""
+        model, o, quantizer = self.model, self.objective, self.model.quantizer
+        audio, lengths = model.checked(*split_inputs(inputs))
+        latents = model.latents(model.normalized(audio, lengths), lengths)
+        valid = tf.sequence_mask(model.output_lengths(lengths), tf.shape(latents)[1])
+        given = isinstance(inputs, dict) and "masked" in inputs
+        draws = inputs if given else self.draw(valid, noisy=training)
+        masked, negatives = draws["masked"], draws["negatives"]
+
+        context = model.contextualize(latents, valid, masked)
+        latents = dropout(latents, quantizer.rate, training)
+        targets, codes, shares = quantizer(
+            latents, noise=draws.get("noise"), temperature=self.temperature()
+        )
+        if model.projections:
+            context = model.projections["context"](context)
+            targets = model.projections["targets"](targets)
+
+        # All pairs in one product cost less than gathering each frame's negatives.
+        context, targets = (tf.math.l2_normalize(x, -1, epsilon=1e-16) for x in (context, targets))
+        cosines = tf.matmul(context, targets, transpose_b=True) / o.logit_temperature
+        positive = tf.linalg.diag_part(cosines)
+        same_code = tf.reduce_all(
+            tf.gather(codes, negatives, batch_dims=1) == codes[:, :, None], -1
+        )
+        rivals = tf.where(same_code, -1e30, tf.gather(cosines, negatives, batch_dims=2))
+        losses = tf.reduce_logsumexp(tf.concat([positive[..., None], rivals], -1), -1) - positive
+        won = tf.cast(positive > tf.reduce_max(rivals, -1), tf.float32)
+
+        count = tf.maximum(_everywhere(tf.reduce_sum(tf.cast(masked, tf.float32))), 1.0)
+
+        def mean(x: Tensor) -> Tensor:
+            return _everywhere(tf.reduce_sum(zero_padding(x, masked), [0, 1])) / count
+
+        usage = mean(shares)
+        entropy = -tf.reduce_sum(usage * tf.math.log(usage + o.entropy_epsilon), -1)
+        perplexity = tf.reduce_sum(tf.exp(entropy))
+        contrastive = mean(losses)
+        diversity = 1 - perplexity / (quantizer.groups * quantizer.codewords)
+        return {
+            "loss": contrastive + o.diversity_weight * diversity,
+            "contrastive": contrastive,
+            "diversity": diversity,
+            "accuracy": mean(won),
+            "perplexity": perplexity,
+        }
+
+    def compute_loss(
+        self, x: Any = None, y: Any = None, y_pred: Any = None, *_: Any, **__: Any
+    ) -> Tensor:
+        for name, tracker in self.trackers.items():
+            tracker.update_state(y_pred[name])
+        # Every replica holds the whole batch's loss, and the optimizer sums their gradients.
+        return y_pred["loss"] / tf.distribute.get_strategy().num_replicas_in_sync
+
+    def get_config(self) -> dict[str, Any]:
+        return {"model": keras.saving.serialize_keras_object(self.model), **asdict(self.objective)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "Pretraining":
+        return cls(**config | {"model": keras.saving.deserialize_keras_object(config["model"])})

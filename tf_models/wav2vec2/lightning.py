@@ -1,0 +1,25 @@
+"""The network of the PyTorch Lightning `Wav2Vec2PretrainingModule`, quirks included."""
+
+from tf_models.layers.basic import Dense, Tensor
+from tf_models.wav2vec2.encoder import ConvStack, Masking, SpeechEncoder
+from tf_models.wav2vec2.standard import Encoder, EncoderConfig, PositionConv
+from weights import Description
+
+
+class LightningWav2Vec2(SpeechEncoder, family="lightning_wav2vec2"):
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        c, at = EncoderConfig(**description.config["encoder"]), "context_encoder."
+        parts, convs = ("conv", "layernorm", "activation"), description.config["convs"]
+        self.extractor = ConvStack("feature_extractor", "conv_layers.{}", parts, convs)
+        # The source computes a norm before this projection and throws the result away.
+        self.projection = Dense(f"{at}feature_projection.projection", self.extractor.width, c.width)
+        self.masking = Masking(c.projection_dropout)
+        self.mask_embedding = self.add_weight((c.width,), "uniform", name=f"{at}masked_spec_embed")
+        positions = PositionConv("pos_embedding", c, weight_norm=False)
+        self.encoder = Encoder(f"{at}encoder", c, positions, "layernorm", norm_last=True)
+
+    def contextualize(self, latents: Tensor, valid: Tensor, masked: Tensor | None) -> Tensor:
+        x = self.projection(latents)
+        x = self.masking(x, valid=valid, masked=masked, embedding=self.mask_embedding)
+        return self.encoder(x, valid=valid)[0]

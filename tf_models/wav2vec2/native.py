@@ -1,0 +1,39 @@
+"""SpeechBrain's own wav2vec2: sinusoidal positions and SpeechBrain's transformer."""
+
+from tf_models.layers.basic import Dense, LayerNorm, Tensor
+from tf_models.layers.transformer import Transformer
+from tf_models.wav2vec2.encoder import ConvStack, Masking, SpeechEncoder
+from weights import Description
+
+
+class Context(Transformer):
+    """SpeechBrain's EncoderWrapper: project, mask, add positions, encode."""
+
+    def __init__(self, name: str, channels: int, transformer: dict, dropout: float) -> None:
+        super().__init__(name, transformer, "latent_encoder", "positional_encoding")
+        self.projection = Dense("input_projector", channels, self.config.width)
+        self.masking = Masking(dropout)
+        self.mask_embedding = self.add_weight((self.config.width,), "uniform", name="mask_emb")
+
+    def call(  # type: ignore[override]
+        self, x: Tensor, valid: Tensor, masked: Tensor | None = None, training: bool = False
+    ) -> Tensor:
+        x = self.projection(x)
+        x = self.masking(x, valid=valid, masked=masked, embedding=self.mask_embedding)
+        return self.encode(x, valid, training)
+
+
+class NativeWav2Vec2(SpeechEncoder, family="speechbrain_wav2vec2"):
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        c = description.config
+        parts = ("convs.conv_0.conv", "convs.norm_0.norm", "convs.act_0")
+        self.extractor = ConvStack("latent_extractor.extractor", "convblock_{}", parts, c["convs"])
+        self.latent_norm = LayerNorm("latent_extractor.norm", self.extractor.width, 1e-5)
+        self.context = Context("latent_encoder", self.extractor.width, **c["context"])
+
+    def latents(self, audio: Tensor, lengths: Tensor) -> Tensor:
+        return self.latent_norm(super().latents(audio, lengths))
+
+    def contextualize(self, latents: Tensor, valid: Tensor, masked: Tensor | None) -> Tensor:
+        return self.context(latents, valid=valid, masked=masked)
