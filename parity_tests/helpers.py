@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -37,6 +38,14 @@ def edit_npz(source, target, change):
     change(arrays)
     np.savez(target, **arrays)
     return target
+
+
+def edit_description(source, target, change):
+    def rewrite(arrays):
+        change(header := json.loads(arrays["__description__"].item()))
+        arrays["__description__"] = json.dumps(header)
+
+    return edit_npz(source, target, rewrite)
 
 
 def snapshot(folder):

@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from porting.jobs.convert import check, convert
+    from porting.jobs.check import check, compare
+    from porting.jobs.convert import convert
     from porting.jobs.export import export
     from porting.jobs.restore import restore
     from porting.layouts import dump
     from porting.options import Options
-    from porting.parity.layerwise import compare
-    from porting.parity.results import Report
+    from porting.report import Report
     from porting.runners.client import Client
     from porting.runners.served import Served
     from weights import PortError
@@ -22,10 +22,10 @@ _HOMES = {
     "Client": "porting.runners.client",
     "Options": "porting.options",
     "PortError": "weights",
-    "Report": "porting.parity.results",
+    "Report": "porting.report",
     "Served": "porting.runners.served",
-    "check": "porting.jobs.convert",
-    "compare": "porting.parity.layerwise",
+    "check": "porting.jobs.check",
+    "compare": "porting.jobs.check",
     "convert": "porting.jobs.convert",
     "dump": "porting.layouts",
     "export": "porting.jobs.export",

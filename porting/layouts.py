@@ -126,10 +126,11 @@ def _recurrent(module: nn.Module) -> Iterator[Rule]:
 # By class name, so that subclasses match and no library is imported to look one up.
 RULES: dict[str, Callable[[nn.Module], Iterator[Rule] | list[Rule]]] = {
     "Linear": _linear,
-    "_ConvNd": _linear,
+    **{f"Conv{kind}{n}d": _linear for kind in ("", "Transpose") for n in (1, 2, 3)},
     "LayerNorm": _norm,
     "GroupNorm": _norm,
-    "_NormBase": _norm,
+    **{f"{kind}Norm{n}d": _norm for kind in ("Batch", "Instance") for n in (1, 2, 3)},
+    "SyncBatchNorm": _norm,
     "GlobalLayerNorm": _global_norm,
     "Embedding": lambda _: _renamed(weight="embeddings"),
     "PReLU": lambda _: _renamed(weight="alpha"),
@@ -149,7 +150,8 @@ def rules(root: nn.Module) -> Iterator[Rule]:
     left = set(root.state_dict()) - set(counters(root))
     for path, module in root.named_modules(remove_duplicate=False):
         at = f"{path}." if path else ""
-        own = [*module._parameters, *module._buffers]
+        direct = {"recurse": False, "remove_duplicate": False}
+        own = [*dict(module.named_parameters(**direct)), *dict(module.named_buffers(**direct))]
         known = (
             RULES[kind.__name__]
             for kind in type(module).__mro__

@@ -7,7 +7,8 @@ from tf_models.loading import assign, build, load, to_weight_map
 from tf_models.model import SpeechModel
 from tf_models.separation.resepformer import ReSepFormer
 from tf_models.separation.sepformer import SepFormer
-from tf_models.training.losses import Ctc, PitSiSnr
+from tf_models.tasks.separate import PitSiSnr
+from tf_models.tasks.transcribe import Ctc
 from tf_models.training.pretraining import Pretraining
 from tf_models.wav2vec2.lightning import LightningWav2Vec2
 from tf_models.wav2vec2.native import NativeWav2Vec2

@@ -1,5 +1,8 @@
 """Build a Keras model from a description, and fill it strictly by name."""
 
+import json
+import math
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,12 +11,15 @@ import keras
 import numpy as np
 
 import weights
+from tf_models.keras_internals import deferred_weights
 from tf_models.layers.tree import Names, named_weights
 from tf_models.model import FAMILIES, SpeechModel
+from tf_models.saving import description_in
 from tf_models.training.pretraining import Pretraining
 from weights import Description, PortError, WeightMap
 from weights.errors import explained, mismatches
-from weights.ledger import port_file
+from weights.folder import Manifest, model_file
+from weights.limits import check_archive
 
 
 def build(description: Description) -> SpeechModel:
@@ -23,8 +29,6 @@ def build(description: Description) -> SpeechModel:
             "This weight map describes no known model. Write the Keras model yourself and fill "
             "it with tf_models.assign (see docs/own-model.md)."
         )
-    if description.family not in FAMILIES:
-        raise PortError(f"Unknown model family {description.family!r}. Upgrade port-weights.")
     with explained(f"The {description.family} config is not valid", "Dump the source again."):
         return FAMILIES[description.family](description)
 
@@ -46,6 +50,19 @@ def as_stock_keras(
     return tensors
 
 
+def _fitted(
+    tensors: Mapping[str, np.ndarray], variables: Mapping[str, Any]
+) -> dict[str, np.ndarray]:
+    tensors = as_stock_keras(tensors, variables)
+    wanted = {name: tuple(variable.shape) for name, variable in variables.items()}
+    if problems := mismatches(wanted, {name: array.shape for name, array in tensors.items()}):
+        raise PortError(
+            f"The weight map does not fit the Keras model:{problems}\n"
+            "Dump the source again or, in a model of your own, pair names that differ with names=."
+        )
+    return tensors
+
+
 def assign(
     model: keras.Layer,
     weight_map: Mapping[str, np.ndarray] | str | Path,
@@ -61,13 +78,7 @@ def assign(
     variables = named_weights(model, names)
     if weight_map and not variables:
         raise PortError("The Keras model has no weights yet. Build it, or call it once, first.")
-    tensors = as_stock_keras(weight_map, variables)
-    wanted = {name: tuple(variable.shape) for name, variable in variables.items()}
-    if problems := mismatches(wanted, {name: array.shape for name, array in tensors.items()}):
-        raise PortError(
-            f"The weight map does not fit the Keras model:{problems}\n"
-            "Dump the source again or, in a model of your own, pair names that differ with names=."
-        )
+    tensors = _fitted(weight_map, variables)
     for name, variable in variables.items():
         variable.assign(tensors[name].astype(variable.dtype, copy=False))
 
@@ -75,23 +86,38 @@ def assign(
 def load(port: str | Path | WeightMap) -> SpeechModel:
     """Open a folder that `convert` wrote, a weight map or a .keras file."""
     if not isinstance(port, WeightMap):
-        file = port_file(port)
+        file = Path(port)
+        if not file.exists():
+            raise PortError(
+                f"{port} does not exist. Name a port's folder, weight map or .keras file."
+            )
+        if file.is_dir():
+            file = model_file(Manifest(file), lambda file: to_weight_map(load(file)).model_id())
         if file.suffix == ".keras":
             return _load_keras(file)
         port = weights.load(file)
-    model = build(port.description)
+    with deferred_weights():  # a config that its tensors do not bear out gets no memory
+        model = build(port.description)
+        _fitted(port, named_weights(model))
     assign(model, port)
     return model
 
 
 def _load_keras(file: Path) -> SpeechModel:
     with explained(f"{file} is not a readable .keras file", "Copy it again or convert anew."):
+        stored = check_archive(file)
+        with zipfile.ZipFile(file) as archive:
+            saved = json.loads(archive.read("config.json"))
+        if saved.get("registered_name") == keras.saving.get_registered_name(Pretraining):
+            saved = saved["config"]["model"]
+        if "format_version" not in saved["config"]:
+            raise PortError(f"{file} is not a port; open it with keras.saving.load_model.")
+        with deferred_weights(allocate=False):
+            shapes = [weight.shape for weight in build(description_in(saved["config"])).weights]
+        if (values := sum(map(math.prod, shapes))) > stored:
+            raise ValueError(f"its config asks for {values:,} values, far more than it holds")
         model = keras.saving.load_model(file, compile=False)
-    if isinstance(model, Pretraining):
-        return model.model
-    if not isinstance(model, SpeechModel):
-        raise PortError(f"{file} is not a port; open it with keras.saving.load_model.")
-    return model
+    return model.model if isinstance(model, Pretraining) else model
 
 
 def to_weight_map(model: SpeechModel) -> WeightMap:

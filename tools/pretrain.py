@@ -19,7 +19,7 @@ import tensorflow as tf
 
 import tf_models
 from porting.audio import read_audio
-from porting.jobs.run import find_audio
+from porting.recordings import find_recordings
 
 MAX_SECONDS = 15
 
@@ -47,7 +47,7 @@ def pretrain(port: Path, audio: Path, out: Path, steps: int, batch: int, rate: f
         trainer.compile(keras.optimizers.AdamW(rate, weight_decay=0.01))
 
     def shard(context: tf.distribute.InputContext) -> tf.data.Dataset:
-        files = list(find_audio([audio], audio))
+        files = list(find_recordings([audio]).stems)
         mine = files[context.input_pipeline_id :: context.num_input_pipelines]
         size = context.get_per_replica_batch_size(batch)
         return batches(mine, model.description.sample_rate, size)

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from weights.description import Description
 from weights.errors import PortError
 from weights.formats import load, save
-from weights.weight_map import Description, WeightMap
+from weights.weight_map import WeightMap
 
 DEMO = Path(__file__).parent / "demo"
 

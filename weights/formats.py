@@ -4,16 +4,17 @@ import base64
 import json
 import tempfile
 import zipfile
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import yaml
 
+from weights.description import Description
 from weights.errors import PortError, explained
-from weights.weight_map import FORMAT_VERSION, Description, WeightMap, check_version
-from weights.yaml_limits import check_expansion
+from weights.limits import check_aliases, check_archive
+from weights.migrations import migrate
+from weights.weight_map import WeightMap
 
 HEADER = "__description__"
 MAX_YAML_NODES = 2_000_000
@@ -25,11 +26,13 @@ def _write_npz(file: BinaryIO, header: Header, tensors: Tensors) -> None:
     # np.savez would take a tensor named "file" for its own argument.
     with zipfile.ZipFile(file, "w") as archive:
         for name, array in {HEADER: np.array(json.dumps(header)), **tensors}.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+            undated = zipfile.ZipInfo(f"{name}.npy")  # so that the same map gives the same bytes
+            with archive.open(undated, "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
 
 
 def _read_npz(file: BinaryIO) -> tuple[Header, Tensors]:
+    check_archive(Path(file.name))
     tensors = dict(np.lib.npyio.NpzFile(file))
     if HEADER not in tensors:
         raise ValueError(f"it has no {HEADER} entry; keep that entry when you save an edit")
@@ -53,11 +56,10 @@ def _read_yaml(file: BinaryIO) -> tuple[Header, Tensors]:
     root = loader.get_single_node()
     if not isinstance(root, yaml.MappingNode):
         raise ValueError("it is not a YAML mapping")
-    check_expansion(root, MAX_YAML_NODES)
+    check_aliases(root, MAX_YAML_NODES)
     header = loader.construct_document(root)
     del root, loader
-    check_version(header["format_version"])
-    tensors = {}
+    header, tensors = migrate(header), {}
     for name, entry in header.pop("tensors").items():
         dtype = np.dtype(entry["dtype"]).newbyteorder("<")
         tensors[name] = np.frombuffer(entry.pop("data"), dtype).reshape(entry["shape"]).copy()
@@ -82,10 +84,8 @@ def save(weight_map: WeightMap, path: str | Path) -> None:
     path = Path(path)
     write, _ = FORMATS[check_suffix(path)]
     header = {
-        "format_version": FORMAT_VERSION,
-        **asdict(weight_map.description),
+        **weight_map.description.to_entries(),
         "versions": weight_map.versions,
-        "checksum": weight_map.checksum(),
         "source_keys": weight_map.source_keys,
         "skipped": weight_map.skipped,
     }
@@ -105,18 +105,16 @@ def load(path: str | Path) -> WeightMap:
         path.open("rb") as file,
     ):
         header, tensors = read(file)
-        check_version(header["format_version"])
+        description = Description.from_entries(header)
         for name, array in tensors.items():
             if not isinstance(name, str) or array.dtype.kind not in "fiub":
                 raise ValueError(f"{name} is not a named array of numbers")
-        described = {field.name: header[field.name] for field in fields(Description)}
         return WeightMap(
             tensors,
-            Description(**json.loads(json.dumps(described))),
+            description,
             _texts(header["source_keys"]),
             _texts(header["skipped"]),
             _texts(header["versions"]),
-            header["checksum"],
         )
 
 

@@ -1,13 +1,16 @@
 """`port-weights run` on the files that people have."""
 
 import json
+import os
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
 
-from parity_tests.helpers import clip, snapshot
+from parity_tests.helpers import clip, port_weights
 from porting.audio import read_audio
 from porting.voices import voices
 from tf_models.metrics import relative_error, si_snr
@@ -27,7 +30,8 @@ def test_any_format_rate_and_channel_count(port, command, tmp_path):
     write(tmp_path / "in/lossy.mp3", stereo, 44100)
     (tmp_path / "in/notes.txt").write_text("not audio")
     (tmp_path / "in/._lossy.mp3").write_text("not audio")
-    assert command("run", port("demo"), tmp_path / "in", "-o", tmp_path / "out")[0] == 0
+    status, _, errors = command("run", port("demo"), tmp_path / "in", "-o", tmp_path / "out")
+    assert status == 0 and "notes.txt: not a recording" in errors and "Skipped 1 other" in errors
     tracks = {
         str(f.relative_to(tmp_path / "out")): soundfile.read(f)
         for f in tmp_path.glob("out/**/*.wav")
@@ -60,21 +64,53 @@ def test_same_names_stay_apart_and_a_bad_file_costs_only_itself(port, command, t
     assert [soundfile.info(line["outputs"][0]).frames for line in lines[3:]] == [900, 1000, 1100]
 
 
-def test_inputs_and_foreign_files_are_never_overwritten(port, command, refused, tmp_path):
+def test_inputs_and_foreign_files_are_never_overwritten(port, command, tmp_path):
     write(tmp_path / "x.wav", clip(900), 8000)
     for _ in range(2):  # its own results are replaced, and are not taken for inputs
         assert command("run", port("sepformer"), tmp_path, "-o", tmp_path)[0] == 0
         assert len(list(tmp_path.glob("*.wav"))) == 3
-    ours = tmp_path / "x.speaker1.wav"
+    ours = write(tmp_path / "x.speaker1.wav", clip(50), 8000)
     before = ours.read_bytes()
-    assert "also an input" in refused(
-        "run", port("sepformer"), tmp_path / "x.wav", ours, "-o", tmp_path
+    status, out, _ = command("run", port("sepformer"), tmp_path / "x.wav", "-o", tmp_path)
+    assert status == 0 and "x-2.speaker1.wav" in out and ours.read_bytes() == before
+
+
+def test_another_recording_of_the_same_name_gets_its_own_results(port, command, tmp_path):
+    files = [
+        write(tmp_path / day / "call.flac", clip(900, start=start), 8000)
+        for day, start in (("mon", 3000), ("tue", 9000))
+    ]
+    for file, stem in [*zip(files, ("call", "call-2"), strict=True)] * 2:
+        status, out, _ = command("run", port("sepformer"), file, "-o", tmp_path / "out")
+        assert status == 0 and out.split() == [
+            str(tmp_path / f"out/{stem}.speaker{n}.wav") for n in (1, 2)
+        ]
+    assert len({file.read_bytes() for file in tmp_path.glob("out/*.wav")}) == 4
+
+
+def test_separated_tracks_are_recordings_to_another_model(port, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert (
+        command("run", port("sepformer"), write(tmp_path / "meeting.flac", clip(4000), 8000))[0]
+        == 0
     )
-    assert ours.read_bytes() == before
-    write(ours, clip(50), 8000)
-    before = snapshot(tmp_path)
-    assert "changed since" in refused("run", port("sepformer"), tmp_path / "x.wav", "-o", tmp_path)
-    assert snapshot(tmp_path) == before
+    status, out, _ = command("run", port("ctc"), ".")
+    assert status == 0 and [line.split("\t")[0] for line in out.splitlines()] == [
+        "meeting.flac",
+        "meeting.speaker1.wav",
+        "meeting.speaker2.wav",
+    ]
+
+
+def test_a_full_disk_and_a_wrong_library_folder_are_named(port, refused, tmp_path, monkeypatch):
+    file, real = write(tmp_path / "a.wav", clip(900), 8000), Path.write_bytes
+    words = port_weights("run", port("sepformer"), file, "-o", tmp_path)
+    done = subprocess.run(
+        words, capture_output=True, text=True, env=os.environ | {"TF_LIB_DIR": str(tmp_path)}
+    )
+    assert done.returncode == 2 and "TF_LIB_DIR" in done.stderr
+    monkeypatch.setattr(Path, "write_bytes", lambda _, data: real(Path("/dev/full"), data))
+    assert "disk is full" in refused(*words[3:])
 
 
 def test_every_form_of_a_port_gives_the_same_transcript(port, command, tmp_path):

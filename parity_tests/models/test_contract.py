@@ -24,15 +24,23 @@ from tf_models.metrics import relative_error
 pytestmark = pytest.mark.parametrize("kind", KINDS)
 
 
-def test_every_weight_belongs_to_a_compared_layer(kind, port):
+def test_every_weight_that_the_output_depends_on_is_in_a_compared_layer(kind, source, port):
     report = json.loads((port(kind) / "parity.json").read_text())
     assert report["passed"] and report["first_fault"] is None
     compared = {layer["name"] for layer in report["layers"]}
-    unused = ("quanti", "project_", "feat_proj", "mask", "layer_weights")
-    for name in weights.load(port(kind) / "weights.npz"):
-        owner = name.rpartition("/")[0]
-        if not (owner in compared or owner.rpartition("/")[0].endswith("self_att/att")):
-            assert any(word in name.removeprefix("masknet") for word in unused), name
+    original = sources.read(source(kind))
+    output = original.run(torch.tensor(clip(4000)[None]))
+    parameters = dict(original.module.named_parameters())
+    gradients = torch.autograd.grad(output.sum(), list(parameters.values()), allow_unused=True)
+    used = [
+        key for key, gradient in zip(parameters, gradients, strict=True) if gradient is not None
+    ]
+    assert len(used) > 10
+    for key in used:
+        path = key.replace(".parametrizations.weight", "").rpartition(".")[0]
+        # torch's attention applies `out_proj` without calling it.
+        path = path.replace(".att.out_proj", ".att")
+        assert (path.replace(".", "/") or "(model)") in compared, key
 
 
 def test_rows_of_a_padded_batch_equal_the_source_on_each_clip_alone(kind, source, port, served):
@@ -81,9 +89,25 @@ def test_warmup_requests_run_and_cover_every_signature(kind, port, served):
         request = prediction_log_pb2.PredictionLog.FromString(record).predict_log.request
         feeds = {name: tf.make_ndarray(value) for name, value in request.inputs.items()}
         outputs = served(kind).run(request.model_spec.signature_name, **feeds)
-        assert all(len(value) == 1 for value in outputs.values())  # batch first, as batching needs
+        assert all(
+            len(value) == 1 for value in outputs.values()
+        )  # batch first, as REST's row form needs
         names.add(request.model_spec.signature_name)
-    assert names == served(kind).signatures.keys() - {"progress", "__saved_model_init_op"}
+    assert names == served(kind).signatures.keys() - {"progress"}
+
+
+def test_every_signature_was_compared_and_none_invites_batching(kind, port, served):
+    answers = {
+        check["name"] for check in json.loads((port(kind) / "parity.json").read_text())["answers"]
+    }
+    assert answers - {"every token and label"} == served(kind).signatures.keys() - {
+        "progress",
+        "serving_default",
+    }
+    assert all(
+        inputs for inputs, _ in served(kind).signatures.values()
+    )  # or REST could not call it
+    assert not list(port(kind).rglob("batching*"))  # with it, one request can abort the server
 
 
 def test_loss_and_gradients_match(kind, source, port):
@@ -95,7 +119,7 @@ def test_loss_and_gradients_match(kind, source, port):
 
 def test_restore_is_bit_exact(kind, source, port, tmp_path):
     written = porting.restore(port(kind) / "model.keras", source(kind), tmp_path)
-    files = sources.read(source(kind)).weights.files
+    files = sources.read(source(kind)).weights.files.values()
     assert {file.name for file in files} <= {path.name for path in written}
     for file in files:
         before, after = read_tensors(file), read_tensors(tmp_path / file.name)

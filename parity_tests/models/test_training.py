@@ -61,7 +61,15 @@ def test_loss_is_finite_and_ignores_padding(kind, port):
         assert np.isfinite(loss) and np.isfinite(tf.linalg.global_norm(gradients))
     clips = [clip(7000), clip(3000)]
     draws = trainer.draw(tf.sequence_mask(model.output_lengths(np.array([7000, 3000]))))
-    assert trainer(padded(clips) | draws)["loss"] == trainer(padded(clips, 0.9) | draws)["loss"]
+    # Ten more frames of padding, which no draw points at.
+    longer = {
+        name: np.pad(x, [(0, 0), (0, 10)] + [(0, 0)] * (x.ndim - 2))
+        for name, x in tf.nest.map_structure(np.array, draws).items()
+    }
+    longer |= padded(clips) | {"audio": np.pad(padded(clips)["audio"], [(0, 0), (0, 3200)])}
+    assert float(trainer(longer)["loss"]) == pytest.approx(
+        float(trainer(padded(clips) | draws)["loss"]), rel=1e-5
+    )
 
 
 def test_dropout_and_layer_drop_act_only_in_training(tmp_path):
@@ -205,6 +213,17 @@ def test_ctc_loss_with_the_blank_anywhere():
         given = torch.tensor(logits[0]).log_softmax(1), torch.tensor(tokens), [9], [3], blank, "sum"
         found = tf_models.Ctc(blank)(np.array([[*tokens, -1]]), logits)
         assert float(found) == pytest.approx(float(torch.nn.functional.ctc_loss(*given)), rel=1e-6)
+
+
+def test_ctc_loss_finds_each_clips_end_by_its_mask(port):
+    """Five tokens do not fit in the short clip's two frames, however long the padding."""
+    model, tokens = tf_models.load(port("ctc")), np.int32([[5, 6, -1, -1, -1], [5, 6, 7, 8, 9]])
+    loss, clips = tf_models.Ctc(0), [clip(7000), clip(900)]
+    alone = float(loss(tokens[:1], model(clips[0][None])))
+    model.compile(keras.optimizers.SGD(0.0), loss)
+    assert model.evaluate(padded(clips), tokens, verbose=0) == pytest.approx(alone / 2, rel=1e-4)
+    logits = np.where(np.arange(11) == 10, -1e4, model(clips[0][None]))  # a token that is ruled out
+    assert 0 < float(loss(tokens[:1], logits)) < alone
 
 
 ONE_STEP = """

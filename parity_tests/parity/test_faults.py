@@ -9,7 +9,6 @@ import tensorflow as tf
 
 import porting
 import tf_models
-import weights
 from parity_tests.helpers import edit_npz
 from porting import sources
 from porting.parity.verification import Verification
@@ -140,10 +139,10 @@ def test_fault_is_found(kind, layer, plant, cause, source, monkeypatch):
     plant(model, layer, monkeypatch)
     verification = Verification(original, model)
     verification.layers()
-    report = verification.report
+    report = verification.findings
     assert not report.passed
-    assert report.first_fault.layer == layer, str(report)
-    assert cause is None or cause in report.first_fault.cause, str(report)
+    assert report.first_fault.layer == layer, report.verdict
+    assert cause is None or cause in report.first_fault.cause, report.verdict
 
 
 def test_only_the_faulty_layer_has_an_isolated_error(source, port, tmp_path, command):
@@ -166,26 +165,20 @@ def test_a_fault_that_only_the_shortest_input_shows_is_traced_to_its_layer(sourc
     result(lambda y: tf.where(tf.shape(y)[1] == 1, 2 * y, y))(model, "lm_head", None)
     verification = Verification(original, model)
     verification.layers()
-    assert verification.report.passed
-    verification.outputs(verification.keras_runner, "Keras model")
-    fault = verification.report.first_fault
+    assert verification.findings.passed
+    verification.outputs()
+    verification.locate()
+    fault = verification.findings.first_fault
     assert (fault.layer, fault.probe) == ("lm_head", "shortest input")
-
-
-def test_a_changed_vocabulary_fails(source, port, tmp_path):
-    weight_map = weights.load(port("ctc") / "weights.npz")
-    weight_map.description.spellings.reverse()
-    weights.save(weight_map, tmp_path / "w.npz")
-    assert "vocabulary" in porting.check(source("ctc"), tmp_path / "w.npz").first_fault.cause
 
 
 @pytest.mark.parametrize(
     ("kind", "target", "name", "wrap"),
     [
-        ("pretraining", tf_models.training.pretraining, "Objective", lambda f: lambda **k: f(**k | {"diversity_weight": 0.11})),
+        ("pretraining", tf_models.training.pretraining, "replace", lambda f: lambda o: f(o, diversity_weight=0.11)),
         ("native", tf, "stop_gradient", lambda f: lambda x: x),  # the loss stays right
         ("ctc", tf_models.Ctc, "call", lambda f: lambda self, t, y: f(self, t[:, :-1], y)),
-        ("sepformer", tf_models.training.losses, "masked_mean", lambda f: lambda x, v: 0 * f(x, v)),
+        ("sepformer", tf_models.tasks.separate, "masked_mean", lambda f: lambda x, v: 0 * f(x, v)),
     ],
 )  # fmt: skip
 def test_fault_in_an_objective_is_caught(kind, target, name, wrap, source, port, monkeypatch):

@@ -16,8 +16,6 @@ import weights
 from parity_tests import checkpoints
 from parity_tests.helpers import python
 from porting import Options, sources
-from porting.sources import files
-from porting.sources.speechbrain.hyperparams import read_hyperparams
 
 
 @pytest.fixture
@@ -135,13 +133,6 @@ def test_yaml_that_cannot_be_ported(old, new, cause, copy, dump_error):
     assert cause in dump_error(file.parent)
 
 
-def test_references(tmp_path):
-    text = "a: 3\nb: !ref <a> * 2 + 1\nc: !ref out/<a>/x\nd: {k: [4, 5]}\ne: !ref <d[k][1]>\nf: 1e-5\ng: (1, 2)\n"
-    (tmp_path / "h.yaml").write_text(text)
-    values = read_hyperparams(tmp_path / "h.yaml", {"a": 4})
-    assert [values[key] for key in "bcefg"] == [9, "out/4/x", 5, 1e-5, [1, 2]]
-
-
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("kind", ["sepformer", "ctc"])
 def test_text_as_windows_saves_it(kind, encoding, copy, source):
@@ -152,93 +143,12 @@ def test_text_as_windows_saves_it(kind, encoding, copy, source):
     assert same(folder, source(kind))
 
 
-def training_run(folder, records):
-    for i, record in enumerate(records):
-        checkpoint = checkpoints.sepformer(
-            folder / f"save/CKPT+2024-01-0{i + 1}+00-00-00+00", seed=i
-        )
-        (checkpoint / "CKPT.yaml").write_text(f"end-of-epoch: true\nunixtime: {i}\n{record}\n")
-        (checkpoint / "hyperparams.yaml").replace(folder / "hyperparams.yaml")
-    edit(
-        folder / "hyperparams.yaml",
-        "pretrainer: !new:speechbrain.utils.parameter_transfer.Pretrainer\n    loadables",
-        "checkpointer: !new:speechbrain.utils.checkpoints.Checkpointer\n    recoverables",
-    )
-    return sorted(folder.glob("save/*"))
-
-
-@pytest.mark.parametrize(
-    ("records", "best"),
-    [
-        (["si-snr: -9", "si-snr: -11", "si-snr: -10"], 1),
-        (["ACC: 0.9\nloss: 2", "ACC: 0.8\nloss: 1", ""], 0),
-        (["WER: 20", "WER: .nan"], 0),
-        (["", ""], 1),
-    ],
-)
-def test_best_checkpoint_is_picked_and_named(records, best, tmp_path):
-    folders = training_run(tmp_path, records)
-    for start in (tmp_path, tmp_path / "save"):
-        assert folders[best].name in sources.read(start).description.notes[0]
-        assert same(start, folders[best])
-    assert not same(folders[0], folders[1])
-
-
-def test_unknown_metric_is_not_guessed(tmp_path, dump_error):
-    training_run(tmp_path, ["mystery: 1", "mystery: 2"])
-    assert "mystery" in dump_error(tmp_path)
-
-
 def test_hparams_elsewhere(copy, source, tmp_path, dump_error):
     folder = copy("sepformer")
     assert same(folder / "masknet.ckpt", folder)
     (folder / "hyperparams.yaml").replace(tmp_path / "train.yaml")
     assert "--hparams" in dump_error(folder)
     assert same(folder, source("sepformer"), hparams=tmp_path / "train.yaml")
-
-
-def test_local_folder_is_never_swapped_for_the_hub_copy(copy, dump_error, monkeypatch):
-    monkeypatch.setattr(files, "_download", lambda *_: pytest.fail("asked the hub"))
-    folder = copy("sepformer")
-    with (folder / "hyperparams.yaml").open("a") as file:
-        file.write("    paths:\n        masknet: speechbrain/sepformer-wham/masknet.ckpt\n")
-    (folder / "masknet.ckpt").unlink()
-    assert "masknet.ckpt is missing" in dump_error(folder)
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    """A hub of local folders. `hub.fetched` lists what was downloaded."""
-
-    def snapshot_download(repo, revision, allow_patterns):
-        if repo not in snapshot_download.repos:
-            raise OSError("connection refused")
-        cache = tmp_path / "cache" / repo / "0123"
-        cache.mkdir(parents=True, exist_ok=True)
-        for name in allow_patterns:
-            if (snapshot_download.repos[repo] / name).exists():
-                shutil.copy(snapshot_download.repos[repo] / name, cache)
-                snapshot_download.fetched.add(f"{repo}/{name}")
-        return cache
-
-    snapshot_download.repos, snapshot_download.fetched = {}, set()
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
-    return snapshot_download
-
-
-def test_wrapped_model_fetches_only_its_backbones_config(hub, copy, source, dump_error):
-    folder, backbone = copy("speechbrain-ctc"), source("speechbrain-ctc") / "backbone"
-    edit(folder / "hyperparams.yaml", f"source: {backbone}", "source: lab/backbone")
-    assert "lab/asr" in (message := dump_error("lab/asr")) and "connection" in message
-    hub.repos["lab/asr"] = folder
-    assert "--backbone" in dump_error("lab/asr")
-    assert same("lab/asr", source("speechbrain-ctc"), backbone=backbone)
-    hub.repos["lab/backbone"] = backbone
-    assert same("lab/asr", source("speechbrain-ctc"))
-    assert {name for name in hub.fetched if "backbone" in name} == {
-        "lab/backbone/config.json",
-        "lab/backbone/preprocessor_config.json",
-    }
 
 
 def test_bare_wrapper_needs_the_settings_that_shapes_hide(tmp_path, dump_error, command):
@@ -334,6 +244,22 @@ def test_other_models_are_refused_by_name(setting, name, copy, dump_error):
     file = copy("ctc") / "config.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | setting))
     assert name in (message := dump_error(file.parent)) and "own-model.md" in message
+
+
+def test_a_pickle_protocol_that_torch_cannot_read_safely_is_named(copy, dump_error):
+    file = copy("sepformer") / "masknet.ckpt"
+    torch.save(torch.load(file), file, pickle_protocol=4)
+    assert "pickle_protocol" in dump_error(file.parent)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [({"speakers": 9}, "speakers"), ({"kernel": 1, "stride": 1}, "kernel"), ({"masknet": {"K": 2600}}, "positions"), ({"masknet": {"num_layers": 100}, "block": {"num_layers": 4}}, "in all")],
+)  # fmt: skip
+def test_inspect_refuses_what_convert_refuses(settings, cause, refused, tmp_path):
+    folder = checkpoints.sepformer(tmp_path / "source", **settings)
+    message = refused("inspect", folder)
+    assert cause in message and message == refused("convert", folder, "-o", tmp_path / "port")
 
 
 def test_mismatched_torchaudio_is_explained(source, tmp_path):

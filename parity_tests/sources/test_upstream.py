@@ -17,6 +17,7 @@ from porting import sources
 from porting.audio import read_audio
 from porting.runners.batches import padded, trimmed
 from porting.sources.speechbrain import vocabularies
+from porting.sources.spelling import spell
 from tf_models.metrics import relative_error
 
 AS_THE_SERVER = """
@@ -117,9 +118,10 @@ def test_sentencepiece_spellings(shared):
     from sentencepiece import SentencePieceProcessor
 
     file = shared / "configs/asr-wav2vec2-commonvoice-en-sb1/tokenizer.ckpt"
-    tokens, original = vocabularies.from_file(file), SentencePieceProcessor(model_file=str(file))
+    original = SentencePieceProcessor(model_file=str(file))
+    spellings = spell(vocabularies.load_vocabulary(file)[0].decode_ids, range(1000))
     for ids in np.random.default_rng(0).integers(1000, size=(200, 12)).tolist():
-        assert "".join(tokens[i][1] for i in ids).strip() == original.decode_ids(ids).strip()
+        assert "".join(spellings[i] for i in ids).strip() == original.decode_ids(ids).strip()
 
 
 def test_published_sepformer_size(shared, tmp_path):

@@ -1,5 +1,6 @@
 """The `port-weights` command."""
 
-from porting.cli.arguments import build_parser, main
+from porting.cli.arguments import build_parser
+from porting.cli.process import main
 
 __all__ = ["build_parser", "main"]

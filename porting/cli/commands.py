@@ -6,25 +6,25 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
 import porting
-import weights
-from porting import console
+from porting.cli import console
 from porting.options import Options
-from porting.store import staging as outputs
 from weights import PortError
 from weights.errors import explained
 
 if TYPE_CHECKING:
-    from porting.parity.results import Report
+    from porting.report import Report
 
 
 def _options(args: Namespace) -> Options:
+    from porting.sources.speechbrain.hyperparams import plain_value  # it imports torch
+
     with explained("A --set is not valid", "Write it as --set NAME=VALUE."):
         pairs = dict(setting.split("=", 1) for setting in args.set)
-        settings = {name: yaml.safe_load(value) for name, value in pairs.items()}
-    return Options(args.hparams, args.backbone, args.vocabulary, settings)
+        settings = {name: plain_value(value) for name, value in pairs.items()}
+    return Options(
+        args.hparams, args.backbone, args.vocabulary, settings, args.chain, args.revision
+    )
 
 
 def _finish(args: Namespace, facts: dict[str, Any], text: str, status: int = 0) -> int:
@@ -55,56 +55,24 @@ def convert(args: Namespace) -> int:
 
 
 def demo(args: Namespace) -> int:
-    import soundfile
+    from porting.jobs.demo import demo
 
-    from porting.jobs import run as running
-    from porting.voices import speech
-    from weights.ledger import Ledger
-
-    out = Path(args.out)
-    outputs.check_free(Ledger(out), ["mixture.wav", "mixture.speaker1.wav", "mixture.speaker2.wav"])
-    report = porting.convert(weights.DEMO / "sepformer-tiny", out)
-    if report.passed:
-        console.say("Separating two voices")
-        with running.open_port(out, None) as (runner, description), outputs.staging(out) as stage:
-            soundfile.write(stage / "mixture.wav", speech(description), description.sample_rate)
-            (mixture,) = outputs.publish(stage, Ledger(out), ["mixture.wav"])
-            tracks = running.Job(runner, description, out, [mixture]).run(mixture, "mixture")
-        report.written += [str(mixture), *tracks["outputs"]]
+    report = demo(Path(args.out))
     return _report(
         args, report, "Listen to the three WAV files. Next: port-weights convert SOURCE -o DIR"
     )
 
 
 def dump(args: Namespace) -> int:
-    from weights.formats import check_suffix
+    from porting.jobs.dump import dump_source
 
-    out = Path(args.out)
-    check_suffix(out)
-    if out.exists() and not _is_unedited_map(out):
-        raise PortError(
-            f"{out} exists, and is not a weight map as port-weights wrote it. "
-            "Move it away, or choose another name with -o."
-        )
-    from porting import sources
-
-    console.say(f"Reading {args.source}")
-    weight_map = sources.read(args.source, _options(args)).dump()
-    with outputs.staging(out.parent) as stage:
-        weights.save(weight_map, stage / out.name)
-        (stage / out.name).replace(out)
-    notes = weight_map.description.notes
+    weight_map = dump_source(args.source, Path(args.out), _options(args))
+    notes, caveats = weight_map.description.notes, weight_map.description.caveats
     next_step = shlex.join(["port-weights", "parity", args.source, args.out])
-    text = "\n".join([*notes, f"Wrote {len(weight_map)} tensors to {out}. Next: {next_step}"])
-    return _finish(args, {"written": [str(out)], "tensors": len(weight_map), "notes": notes}, text)
-
-
-def _is_unedited_map(path: Path) -> bool:
-    try:
-        weight_map = weights.load(path)
-    except PortError:
-        return False
-    return weight_map.checksum() == weight_map.saved_checksum
+    lines = [*notes, *(f"Caveat: {caveat}." for caveat in caveats)]
+    lines.append(f"Wrote {len(weight_map)} tensors to {args.out}. Next: {next_step}")
+    facts = {"written": [args.out], "tensors": len(weight_map), "notes": notes, "caveats": caveats}
+    return _finish(args, facts, "\n".join(lines))
 
 
 def parity(args: Namespace) -> int:
@@ -136,12 +104,16 @@ def export(args: Namespace) -> int:
 
 def run(args: Namespace) -> int:
     from porting.cli.progress_bar import progress_bar
-    from porting.jobs import run as running
+    from porting.jobs.run import Job, open_runner
+    from porting.recordings import find_recordings
 
     out, failed, written = Path(args.out or "."), 0, 0
-    stems = running.find_audio(args.audio, out)
-    with running.open_port(Path(args.port), args.server) as (runner, description):
-        job = running.Job(runner, description, out, list(stems))
+    with open_runner(Path(args.port), args.server) as (runner, description):
+        job = Job(runner, description, out)
+        found = find_recordings(args.audio, job.is_result)
+        stems = found.stems
+        for file, reason in found.skipped.items():
+            console.say(f"Skipping {file}: {reason}")
         with progress_bar(runner, description.sample_rate, list(stems)) as tracked:
             for file, stem in stems.items():
                 try:
@@ -158,8 +130,9 @@ def run(args: Namespace) -> int:
                     answer = facts.get("text", facts.get("label"))
                     console.result(f"{file}\t{answer}" if len(stems) > 1 else answer)
     wrote = f" Wrote {written} files in {out}." if written else ""
-    if len(stems) > 1 or not failed:
-        console.say(f"Done with {len(stems) - failed} of {len(stems)} recordings.{wrote}")
+    skipped = f" Skipped {len(found.skipped)} other files." if found.skipped else ""
+    if len(stems) > 1 or skipped or not failed:
+        console.say(f"Done with {len(stems) - failed} of {len(stems)} recordings.{skipped}{wrote}")
     return 2 if failed else 0
 
 

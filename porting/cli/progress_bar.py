@@ -7,27 +7,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import soundfile
+import numpy as np
 from rich.console import Console
 from rich.progress import Progress
 
-from porting import console
+from porting.audio import estimated_seconds
+from porting.cli import console
 from porting.runners.served import Served
 
 TICK_SECONDS, TICKS_PER_LINE = 1, 30  # a log file gets a line where a terminal gets a bar
 
 
-def _seconds(file: Path) -> float:
-    try:
-        return soundfile.info(file).duration
-    except (soundfile.SoundFileError, ValueError):
-        return 0.0  # the job itself will say what is wrong with it
-
-
 @contextmanager
 def progress_bar(runner: object, rate: int, files: Sequence[Path]) -> Iterator[Callable[..., Any]]:
     """Gives `tracked(file, work, *args)`. The work runs in a thread, so Ctrl-C is heard at once."""
-    seconds = {file: _seconds(file) for file in files}
+    seconds = {file: estimated_seconds(file) for file in files}
     total, finished = sum(seconds.values()), 0.0
     screen = Console(file=sys.stderr)
     bar = Progress(
@@ -40,7 +34,10 @@ def progress_bar(runner: object, rate: int, files: Sequence[Path]) -> Iterator[C
 
     def heard() -> float:
         """A server's count includes other clients' audio, so only a local one is asked."""
-        return runner.run("progress")["samples"][0] / rate if isinstance(runner, Served) else 0.0
+        if not isinstance(runner, Served):
+            return 0.0
+        inputs, _ = runner.signatures["progress"]  # format 1 has none
+        return runner.run("progress", **dict.fromkeys(inputs, np.zeros(1)))["samples"][0] / rate
 
     def tracked(file: Path, work: Callable[..., Any], *args: Any) -> Any:
         nonlocal finished

@@ -1,15 +1,14 @@
 """What a source or a port is, without converting it."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from porting.options import Options
-from porting.store.port import read_port
+from porting.store.port import Port
 from weights import WeightMap
-from weights.ledger import PORT_FILES
+from weights.folder import PORT_FILES
 
 
 def _is_port(path: Path) -> bool:
@@ -23,8 +22,10 @@ def _read(name: str, options: Options | None) -> tuple[str, WeightMap]:
     if not _is_port(Path(name)):
         from porting import sources
 
-        return "source", sources.read(name, options).dump()
-    return "port", read_port(name)
+        source = sources.read(name, options)
+        sources.try_out(source)
+        return "source", source.dump()
+    return "port", Port(name).read()
 
 
 def inspect(name: str, options: Options | None = None) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def inspect(name: str, options: Options | None = None) -> dict[str, Any]:
     kind, weight_map = _read(name, options)
     return {
         "kind": kind,
-        **asdict(weight_map.description),
+        **weight_map.description.to_entries(),
         "values": sum(array.size for array in weight_map.values()),
         "tensors": {name: list(array.shape) for name, array in weight_map.items()},
         "skipped": weight_map.skipped,
@@ -57,6 +58,7 @@ def as_text(name: str, facts: dict[str, Any]) -> str:
             if facts[key]
         ),
         *facts["notes"],
+        *(f"Caveat: {caveat}." for caveat in facts["caveats"]),
         f"{name} is a {facts['kind']}: {what if facts['family'] else 'a torch module'}, "
         f"{len(tensors)} tensors, {facts['values']:,} values."
         + (" It can be ported." if facts["kind"] == "source" else ""),

@@ -1,11 +1,12 @@
 """Use a port on recordings: separate, transcribe, classify or embed. Needs no torch."""
 
-import logging
+import io
 import os
+import re
 import tempfile
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,130 +14,99 @@ import numpy as np
 import soundfile
 
 from porting.audio import read_audio
+from porting.progress import tell
+from porting.runners import Runner
 from porting.runners.batches import padded, trimmed
 from porting.runners.client import Client
 from porting.runners.served import Served
-from porting.store import staging as outputs
-from porting.store.port import read_port
-from porting.store.versions import current_version, description_of, newest_version, refuse_if_failed
+from porting.store.port import Port
+from porting.store.publishing import different, publish
+from porting.store.staging import locked, staging
+from porting.store.versions import description_of, numbered
 from weights import Description, PortError
-from weights.ledger import Ledger, port_file
-
-log = logging.getLogger("porting")
-SUFFIXES = {f".{name.lower()}" for name in soundfile.available_formats()} - {".raw", ".mat"}
-SUFFIXES |= {".aif", ".aifc", ".oga", ".opus", ".sph"}
-
-
-def find_audio(paths: Sequence[str | Path], out: Path) -> dict[Path, str]:
-    """Each input file, with a stem for its results that no other input has."""
-    stems: dict[Path, Path] = {}
-    ledger = Ledger(out)
-    for path in map(Path, paths):
-        if not path.is_dir():
-            stems.setdefault(path, Path(path.name))
-            continue
-        files = [f for f in sorted(path.rglob("*")) if f.suffix.lower() in SUFFIXES and f.is_file()]
-        # Hidden files are macOS's side files and the like; our own results are no input either.
-        files = [f for f in files if not any(p.startswith(".") for p in f.relative_to(path).parts)]
-        files = [f for f in files if not ledger.is_ours(os.path.relpath(f, out))]
-        if not files:
-            raise PortError(
-                f"{path} holds no audio files. Name a folder with WAV, FLAC, OGG or MP3."
-            )
-        stems |= {file: file.relative_to(path) for file in files if file not in stems}
-    taken: Counter[str] = Counter()
-    unique = {}
-    for file, relative in stems.items():
-        stem = base = str(relative.with_suffix(""))
-        while taken[stem.casefold()]:
-            taken[base.casefold()] += 1
-            stem = f"{base}-{taken[base.casefold()]}"
-        taken[stem.casefold()] += 1
-        unique[file] = stem
-    return unique
-
-
-def _version(port: Path) -> Path | None:
-    return (
-        port
-        if (port / "saved_model.pb").is_file()
-        else current_version(port) or newest_version(port)
-    )
-
-
-def describe(port: Path) -> Description:
-    if version := _version(port):
-        return description_of(version)
-    return read_port(port).description
+from weights.folder import Manifest, weight_files
 
 
 @contextmanager
-def open_port(port: Path, server: str | None) -> Iterator[tuple[Served | Client, Description]]:
-    """Weights with no serving version of their own get a temporary one."""
-    refuse_if_failed(port)
-    with ExitStack() as stack:
-        if server:
-            yield Client(server), describe(port)
-            return
-        if not (version := _version(port)):
-            import tf_models
-            from tf_models.export.saved_model import write_version
+def open_runner(path: Path, server: str | None) -> Iterator[tuple[Runner, Description]]:
+    """`path` may also be a serving version, or a server's folder of them."""
+    client = Client(server) if server else None
+    versions = [path] if (path / "saved_model.pb").is_file() else numbered(path)
+    if versions and not weight_files(path):
+        yield client or Served(versions[0]), description_of(versions[0])
+        return
+    port = Port(path)
+    port.refuse_if_failed()
+    if port.version:
+        yield client or Served(port.version), description_of(port.version)
+    elif client:
+        yield client, port.read().description
+    else:
+        import tf_models
+        from tf_models.export.saved_model import write_version
+        from tf_models.optimise.folding import fold
 
-            log.info("Preparing %s", port_file(port))
-            version = Path(stack.enter_context(tempfile.TemporaryDirectory()), "1")
-            write_version(tf_models.load(port), version)
-        yield Served(version), description_of(version)
+        tell(f"Preparing {port.file}")
+        with tempfile.TemporaryDirectory() as folder:
+            version = Path(folder, "1")
+            write_version(fold(tf_models.load(port.file)), version, model_id="")
+            yield Served(version), description_of(version)
+
+
+def wav_bytes(audio: np.ndarray, rate: int) -> bytes:
+    """Through memory, since libsndfile would not say that a disk is full."""
+    file = io.BytesIO()
+    soundfile.write(file, audio, rate, "PCM_16", format="WAV")
+    return file.getvalue()
 
 
 class Job:
     """Runs files one at a time, so that a bad one costs only itself."""
 
-    def __init__(
-        self, runner: Served | Client, description: Description, out: Path, inputs: Sequence[Path]
-    ) -> None:
-        if description.task == "transcribe" and not description.spellings:
+    def __init__(self, runner: Runner, description: Description, out: Path) -> None:
+        if description.output == "logits" and not (description.spellings or description.labels):
             raise PortError("This port has no vocabulary. Convert it again with --vocabulary FILE.")
-        self.runner, self.description, self.ledger = runner, description, Ledger(out)
-        self.inputs = {file.resolve() for file in inputs}
+        self.runner, self.description, self.manifest = runner, description, Manifest(out)
+        self.signature = "serving_default" if description.output == "features" else description.task
+
+    def is_result(self, file: Path) -> bool:
+        """A separator leaves its own tracks alone. To any other model they are recordings."""
+        is_track = self.description.output == "sources" and re.search(
+            r"\.speaker\d\.wav$", file.name
+        )
+        return bool(is_track and self.manifest.find(os.path.relpath(file, self.manifest.folder)))
 
     def run(self, file: Path, stem: str) -> dict[str, Any]:
-        d = self.description
-        names = {
-            "separate": [f"{stem}.speaker{n + 1}.wav" for n in range(d.config.get("speakers", 0))],
-            "embed": [f"{stem}.features.npy"],
-        }.get(str(d.task), [])
-        if clash := [n for n in names if (self.ledger.folder / n).resolve() in self.inputs]:
-            raise PortError(f"{clash[0]} is also an input. Choose another folder with -o.")
-        outputs.check_free(self.ledger, names)
-        feeds = padded([read_audio(file, d.sample_rate)])
+        feeds = padded([read_audio(file, self.description.sample_rate)])
         try:
-            (row,) = trimmed(
-                self.runner.run("serving_default" if d.task == "embed" else str(d.task), **feeds)
-            )
+            (row,) = trimmed(self.runner.run(str(self.signature), **feeds))
         except PortError as error:
             raise PortError(f"{file}: {error}") from error
-        if d.task == "transcribe":
-            return {"text": row["text"]}
-        if d.task == "classify":
-            return {
-                "label": row["label"],
-                "scores": dict(zip(d.labels or [], row["scores"].tolist(), strict=True)),
-            }
-        return {"outputs": [str(path) for path in self._write(names, row[d.output])]}
+        if self.description.output in row:
+            return {"outputs": [str(path) for path in self._write(stem, row)]}
+        if "scores" in row:
+            labels = self.description.labels or []
+            row["scores"] = dict(zip(labels, row["scores"].tolist(), strict=True))
+        return dict(sorted(row.items()))
 
-    def _write(self, names: list[str], result: np.ndarray) -> list[Path]:
-        folder = self.ledger.folder
-        with outputs.staging(folder) as stage:
-            for i, name in enumerate(names):
-                (stage / name).parent.mkdir(parents=True, exist_ok=True)
-                if self.description.task == "embed":
-                    np.save(stage / name, result)
-                else:
-                    soundfile.write(
-                        os.fsencode(stage / name),
-                        result[:, i],
-                        self.description.sample_rate,
-                        "PCM_16",
-                    )
-            with outputs.locked(folder):
-                return outputs.publish(stage, self.ledger, names)
+    def _contents(self, row: dict[str, Any]) -> Iterator[tuple[str, bytes]]:
+        """The ending of each file's name, and its content."""
+        if "features" in row:
+            np.save(file := io.BytesIO(), row["features"])
+            yield ".features.npy", file.getvalue()
+        for number, track in enumerate(row["sources"].T if "sources" in row else (), 1):
+            yield f".speaker{number}.wav", wav_bytes(track, self.description.sample_rate)
+
+    def _write(self, stem: str, row: dict[str, Any]) -> list[Path]:
+        """Under the first of STEM, STEM-2 and so on that is free, or holds this very result."""
+        folder, files = self.manifest.folder, {}
+        with staging(folder) as stage:
+            for ending, content in self._contents(row):
+                files[ending] = stage / f"result{ending}"
+                files[ending].write_bytes(content)
+            stems = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+            choices = (
+                {f"{name}{ending}": file for ending, file in files.items()} for name in stems
+            )
+            with locked(folder):
+                return publish(self.manifest, next(c for c in choices if not different(folder, c)))

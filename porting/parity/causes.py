@@ -1,8 +1,8 @@
 """Why a layer is wrong. Each cause is a hypothesis that must reproduce what the port did."""
 
+import copy
 from collections.abc import Callable, Iterator, Mapping
 from itertools import permutations
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -83,8 +83,10 @@ def _epsilon(m: Mismatch, port_epsilon: object, error: float) -> Cause | None:
     assert module is not None
 
     def with_epsilon(epsilon: float) -> np.ndarray | None:
-        with patch.object(module, "eps", epsilon), torch.no_grad():
-            return align(module(torch.tensor(given)).numpy(), found)
+        variant = copy.copy(module)
+        variant.eps = epsilon
+        with torch.no_grad():
+            return align(variant(torch.tensor(given)).numpy(), found)
 
     for epsilon in [*([port_epsilon] if isinstance(port_epsilon, float) else []), *EPSILONS]:
         if _fits(found, with_epsilon(epsilon), error):

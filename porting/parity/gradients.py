@@ -1,10 +1,8 @@
 """Compare a training loss and every parameter's gradient, with dropout off on both sides."""
 
-import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import tensorflow as tf
@@ -13,16 +11,16 @@ import torch.nn.functional as F
 from torch.overrides import TorchFunctionMode
 
 from porting import layouts
-from porting.parity.numerics import FREE_MARGIN, Float64, full_float32, tolerance
-from porting.parity.results import MODEL, Check, Fault, Measure, Report
+from porting.parity.numerics import ACCUMULATED_MARGIN, Float64, full_float32, tolerance
+from porting.parity.results import MODEL, Check, Fault, Findings, Measure
+from porting.progress import tell
 from porting.runners.batches import padded
 from porting.sources import Source
 from porting.voices import voices
-from tf_models import Ctc, PitSiSnr, Pretraining, SpeechModel
+from tf_models import Pretraining, SpeechModel
 from tf_models.layers.tree import named_weights
 from tf_models.metrics import relative_error
 
-log = logging.getLogger("porting")
 Losses = tuple[Callable[[], torch.Tensor], Callable[[], tf.Tensor]]
 KINKS = {F.relu, F.leaky_relu, F.prelu, torch.relu, torch.prelu}
 KINK_WIDTH = 2e-6  # of the input's scale: float32 cannot tell which side of zero this is on
@@ -45,6 +43,25 @@ class ShiftedKinks(TorchFunctionMode):
         shift = self.direction * KINK_WIDTH * x.detach().square().mean().sqrt() * (x != 0)
         beside = func(x + shift, *args[1:], **(kwargs or {}))
         return y.detach() + (beside - beside.detach())
+
+
+class GivenNoise(TorchFunctionMode):
+    """Makes `gumbel_softmax` use this noise, for all frames or the masked ones."""
+
+    def __init__(self, noise: torch.Tensor, masked: torch.Tensor) -> None:
+        super().__init__()
+        self.noise, self.masked = noise, masked
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func is not F.gumbel_softmax:
+            return func(*args, **(kwargs or {}))
+        logits, *others = args
+        given = self.noise if logits.numel() == self.noise.numel() else self.noise[self.masked]
+        with torch.random.fork_rng(devices=[]):  # the very draw that it is about to make
+            own = -torch.empty(logits.shape, dtype=logits.dtype).exponential_().log()
+        return func(logits - own + given.reshape(logits.shape), *others, **(kwargs or {}))
 
 
 def _clips(model: SpeechModel, equal: bool = False) -> list[np.ndarray]:
@@ -92,12 +109,12 @@ def _separation(source: Source, model: Any) -> Losses:
         return get_si_snr_with_pitwrapper(torch.tensor(targets[i][None]), y).mean()
 
     return _supervised(
-        source, model, [c.sum(1) for c in clips], theirs, lambda y: PitSiSnr()(batch, y)
+        source, model, [c.sum(1) for c in clips], theirs, lambda y: model.task.loss()(batch, y)
     )
 
 
-def _ctc(source: Source, model: SpeechModel) -> Losses:
-    blank, outputs = model.description.blank, model.description.config["outputs"]
+def _ctc(source: Source, model: Any) -> Losses:
+    blank, outputs = model.description.blank, model.description.config.outputs
     tokens = np.random.default_rng(0).choice(np.delete(np.arange(outputs), blank), (2, 8))
     tokens[1, 5:] = -1
 
@@ -106,12 +123,12 @@ def _ctc(source: Source, model: SpeechModel) -> Losses:
         return F.ctc_loss(y[0].log_softmax(-1), target, [y.shape[1]], [len(target)], blank, "sum")
 
     audio = [clip[:, i] for i, clip in enumerate(_clips(model))]
-    return _supervised(source, model, audio, theirs, lambda y: Ctc(blank)(tokens, y))
+    return _supervised(source, model, audio, theirs, lambda y: model.task.loss()(tokens, y))
 
 
 def _readout(source: Source, model: SpeechModel) -> Losses:
     """For a model with no objective of its own: a fixed weighting of its outputs."""
-    weights = np.random.default_rng(0).standard_normal(model.output_shape_[-1], np.float32)
+    weights = np.random.default_rng(0).standard_normal(model.description.config.outputs, np.float32)
     audio = [clip[:, i] for i, clip in enumerate(_clips(model))]
 
     def theirs(_: int, y: torch.Tensor) -> torch.Tensor:
@@ -130,15 +147,10 @@ def _pretraining(source: Source, model: Any) -> Losses:
         torch.tensor(draws[k].numpy()) for k in ("masked", "negatives", "noise")
     )
 
-    def replay(draw: torch.Tensor) -> torch.Tensor:
-        # gumbel_softmax makes its noise as -log of this draw, for all frames or the masked ones.
-        chosen = noise if draw.numel() == noise.numel() else noise[masked]
-        return (-chosen.to(draw.dtype)).exp().reshape(draw.shape)
-
     def torch_loss() -> torch.Tensor:
         assert source.pretraining_loss is not None
-        with patch.object(torch.Tensor, "exponential_", replay):
-            audio, temperature = torch.tensor(batch["audio"]), float(trainer.temperature())
+        audio, temperature = torch.tensor(batch["audio"]), float(trainer.temperature())
+        with GivenNoise(noise, masked):
             return source.pretraining_loss(audio, masked, negatives.long(), temperature)
 
     return torch_loss, lambda: trainer(batch | draws)["loss"]
@@ -158,14 +170,14 @@ def _torch_side(
     return {"loss": value.detach().numpy().reshape(()), **dict(reversed(named.items()))}
 
 
-def compare_gradients(source: Source, model: SpeechModel, report: Report) -> None:
+def compare_gradients(source: Source, model: SpeechModel, findings: Findings) -> None:
     objectives = {"separate": _separation, "transcribe": _ctc}
     make = (
         _pretraining
         if source.pretraining_loss
         else objectives.get(str(model.description.task), _readout)
     )
-    log.info("Comparing the loss and its gradients")
+    tell("Comparing the loss and its gradients")
     torch_loss, keras_loss = make(source, model)
     variables = named_weights(model)
     with full_float32(), tf.device("CPU"):
@@ -187,11 +199,13 @@ def compare_gradients(source: Source, model: SpeechModel, report: Report) -> Non
 
     usual = float(np.median(list(noise.values())))
     for name, expected in exact.items():
-        limit = tolerance(max(noise[name], usual), FREE_MARGIN) + 2 * sum(k[name] for k in kinks)
+        limit = tolerance(max(noise[name], usual), ACCUMULATED_MARGIN) + 2 * sum(
+            k[name] for k in kinks
+        )
         error = relative_error(tf.convert_to_tensor(found[name]).numpy(), expected, floor)
         check = Check(name, Measure(error, limit), make.__name__.lstrip("_"))
-        report.gradients.append(check)
-        if not check.passed and report.passed:
+        findings.gradients.append(check)
+        if not check.passed and findings.passed:
             cause = "loss differs" if name == "loss" else "gradient differs"
             evidence = f"{name} is off by {error:.1e} ({check.target}; tolerance {limit:.1e})."
-            report.first_fault = Fault(name.rpartition("/")[0] or MODEL, cause, evidence)
+            findings.first_fault = Fault(name.rpartition("/")[0] or MODEL, cause, evidence)

@@ -1,7 +1,8 @@
 """Compare any torch module with a Keras model whose layers carry the same names."""
 
 import copy
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
@@ -15,7 +16,7 @@ from torch import nn
 from porting import layouts
 from porting.parity.numerics import full_float32
 from porting.parity.pairing import Pair
-from porting.parity.results import Report
+from porting.parity.results import Findings
 from tf_models.layers.tree import Names
 from weights import PortError
 from weights.version import VERSION
@@ -28,18 +29,13 @@ def library_versions(*more: str) -> dict[str, str]:
     }
 
 
-def compare(
+def compare_layers(
     torch_module: nn.Module,
     keras_model: keras.Layer,
-    *inputs: Any,
-    names: Names | None = None,
-    keras_inputs: Any = None,
-) -> Report:
-    """Run both on `inputs`, given as the torch module takes them, and compare every layer.
-
-    `names` pairs torch modules with Keras layers that are called otherwise. The Keras model gets
-    the same inputs, with channels last if it refuses them as they are, or else `keras_inputs`.
-    """
+    inputs: Sequence[Any],
+    names: Names | None,
+    keras_inputs: Any,
+) -> Findings:
     if not inputs:
         raise PortError("compare needs at least one input to run the models on.")
     arrays = [
@@ -49,10 +45,10 @@ def compare(
     run_keras = _keras_call(keras_model, arrays, keras_inputs)
     with _in_eval_mode(torch_module) as module, full_float32():
         pair = Pair(module, keras_model, names)
-        report, _ = pair.compare(lambda: module(*map(torch.tensor, arrays)), run_keras)
-    report.tensors, report.skipped = pair.tensors, layouts.counters(module)
-    report.versions, report.source = library_versions(), type(module).__name__
-    return report
+        findings, _ = pair.compare(lambda: module(*map(torch.tensor, arrays)), run_keras)
+    findings.tensors, findings.skipped = pair.tensors, layouts.counters(module)
+    findings.versions, findings.source = library_versions(), type(module).__name__
+    return findings
 
 
 @contextmanager
@@ -72,7 +68,10 @@ def _keras_call(model: keras.Layer, arrays: list[np.ndarray], given: Any) -> Cal
         tensors = [tf.constant(x) for x in values]
         as_list = (
             len(tensors) > 1
-            and len(model._call_signature.parameters.keys() - {"training", "mask", "kwargs"}) == 1
+            and len(
+                inspect.signature(model.call).parameters.keys() - {"training", "mask", "kwargs"}
+            )
+            == 1
         )
         return lambda: model(tensors) if as_list else model(*tensors)
 

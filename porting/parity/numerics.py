@@ -8,10 +8,10 @@ import tensorflow as tf
 import torch
 from torch.overrides import TorchFunctionMode
 
-ROUNDING = 2.0**-23
-# How far a correct port may exceed PyTorch's own float32 error. Free runs vary more, since a
-# single ill-conditioned layer can decide them.
-ISOLATED_MARGIN, FREE_MARGIN = 16, 32
+ROUNDING, BFLOAT16_ROUNDING = 2.0**-23, 2.0**-9
+# How far a correct port may exceed PyTorch's own float32 error. Accumulated errors vary more,
+# since a single ill-conditioned layer can decide them.
+ISOLATED_MARGIN, ACCUMULATED_MARGIN = 16, 32
 
 
 def tolerance(noise: float, margin: float) -> float:

@@ -1,8 +1,9 @@
 """Five forward passes over one input, compared at every tap as they go.
 
-PyTorch in float64 leads. PyTorch in float32 and Keras each follow it twice: freely, and forced,
-with every tapped tensor replaced by the leader's. A forced error is then the work of the one step
-since the last tap, and PyTorch's own errors show how much of it rounding explains.
+PyTorch in float64 leads. PyTorch in float32 and Keras each follow it twice: once left to
+themselves, for the accumulated error, and once with every tapped tensor replaced by the leader's.
+That isolates the work of the one step since the last tap. PyTorch's own errors show how much of
+either rounding explains.
 """
 
 import math
@@ -21,11 +22,26 @@ from torch import nn
 from porting.parity import taps
 from porting.parity.alignment import align, align_result
 from porting.parity.lockstep import Ask, Publish, lockstep
-from porting.parity.numerics import FREE_MARGIN, ISOLATED_MARGIN, Float64, tolerance
+from porting.parity.numerics import ACCUMULATED_MARGIN, ISOLATED_MARGIN, Float64, tolerance
 from porting.parity.results import MODEL, LayerResult, Measure
 from tf_models.metrics import relative_error
 
 Key = tuple[str, str, int]  # a torch module's name, the side, and the number of the call
+
+
+CONVOLUTIONS = (
+    nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.ConvTranspose1d, nn.ConvTranspose2d, nn.ConvTranspose3d,
+)  # fmt: skip
+
+
+def _padding(conv: nn.Module) -> list[int]:
+    """As `F.pad` takes it: before and after, from the last axis to the first."""
+    if isinstance(conv.padding, str):
+        reaches = zip(conv.dilation, conv.kernel_size, strict=True)
+        totals = [step * (size - 1) * (conv.padding == "same") for step, size in reaches]
+    else:
+        totals = [2 * side for side in conv.padding]
+    return [side for total in reversed(totals) for side in (total // 2, total - total // 2)]
 
 
 @dataclass
@@ -39,19 +55,19 @@ class Event:
     def across_padding(self, side: str) -> np.ndarray | None:
         """The same tensor for a port that pads before, or crops after, a convolution."""
         m = self.module
-        if not isinstance(m, nn.modules.conv._ConvNd) or m.transposed == (side == "input"):
+        if not isinstance(m, CONVOLUTIONS) or m.transposed == (side == "input"):
             return None
         x = torch.tensor(self.given)
         if side == "input":
             mode = "constant" if m.padding_mode == "zeros" else m.padding_mode
-            return F.pad(x, m._reversed_padding_repeated_twice, mode).numpy()
+            return F.pad(x, _padding(m), mode).numpy()
         convolve = getattr(F, f"conv_transpose{len(m.kernel_size)}d")
         return convolve(x, m.weight, m.bias, m.stride, 0, 0, m.groups, m.dilation).detach().numpy()
 
 
 @dataclass
 class Mismatch:
-    """The first forced tensor that rounding does not explain."""
+    """The first isolated error that rounding does not explain."""
 
     layer: str  # the one to blame
     tap: str
@@ -64,14 +80,15 @@ class Mismatch:
 
 
 @dataclass
-class Runs:
+class Passes:
     modules: Mapping[str, nn.Module]  # paired by name with `layers`
     layers: Mapping[str, keras.Layer]
     run_torch: Callable[[], Any]
     run_keras: Callable[[], Any]
+    rounding: float  # the least noise, which is that of the port's precision
     results: dict[str, LayerResult] = field(default_factory=dict)
     mismatch: Mismatch | None = None
-    noise: dict[tuple[bool, Key], float] = field(default_factory=dict)  # by (forced, key)
+    noise: dict[tuple[bool, Key], float] = field(default_factory=dict)  # by (isolated, key)
     reached: set[Key] = field(default_factory=set)
     published: dict[Key, None] = field(default_factory=dict)
     outputs: dict[str, list[np.ndarray]] = field(default_factory=dict)  # by dtype
@@ -82,8 +99,8 @@ class Runs:
         self.canonical = {name: first_names[id(module)] for name, module in self.modules.items()}
 
     def run(self) -> None:
-        def follower(side: Callable[[Ask, bool], None], forced: bool) -> Callable[[Ask], None]:
-            return lambda ask: side(ask, forced)
+        def follower(side: Callable[[Ask, bool], None], isolated: bool) -> Callable[[Ask], None]:
+            return lambda ask: side(ask, isolated)
 
         followers = [follower(s, f) for s in (self._torch, self._keras) for f in (True, False)]
         with taps.tapped(
@@ -120,7 +137,7 @@ class Runs:
         with Float64():
             self.outputs["float64"] = [y.numpy() for y in self._drive(self.run_torch, watch)]
 
-    def _torch(self, ask: Ask, forced: bool) -> None:
+    def _torch(self, ask: Ask, isolated: bool) -> None:
         worst = 0.0
 
         def watch(name: str, key: Key, tensor: Any) -> Any:
@@ -129,16 +146,16 @@ class Runs:
             if event is None or event.value is None or tensor is None:
                 return tensor
             error = relative_error(tensor.detach().numpy(), event.value)
-            # Once rounding has moved a free run, another run's may show up a layer sooner or later.
+            # Once rounding has moved one pass, another's may show up a layer sooner or later.
             worst = max(worst, error)
-            self.noise[forced, key] = error if forced else worst
-            return torch.from_numpy(event.value.copy(order="K")) if forced else tensor
+            self.noise[isolated, key] = error if isolated else worst
+            return torch.from_numpy(event.value.copy(order="K")) if isolated else tensor
 
         outputs = self._drive(self.run_torch, watch)
-        if not forced:
+        if not isolated:
             self.outputs["float32"] = [y.numpy() for y in outputs]
 
-    def _keras(self, ask: Ask, forced: bool) -> None:
+    def _keras(self, ask: Ask, isolated: bool) -> None:
         inside = [MODEL]
         previous: tuple[str, np.ndarray] | None = None
 
@@ -159,11 +176,13 @@ class Runs:
             if expected is None and (other := event.across_padding(side)) is not None:
                 expected = align(other, found)
             error = math.inf if expected is None else relative_error(found, expected)
-            margin = ISOLATED_MARGIN if forced else FREE_MARGIN
-            measure = Measure(error, tolerance(self.noise.get((forced, key), 0.0), margin))
-            if forced or side == "output":
-                self._record(owner, measure, forced)
-            if not forced:
+            margin = ISOLATED_MARGIN if isolated else ACCUMULATED_MARGIN
+            measure = Measure(
+                error, tolerance(max(self.noise.get((isolated, key), 0.0), self.rounding), margin)
+            )
+            if isolated or side == "output":
+                self._record(owner, measure, isolated)
+            if not isolated:
                 return tensor
             if not measure.passed and self.mismatch is None:
                 self.mismatch = Mismatch(owner, name, side, event, expected, found, previous)
@@ -173,15 +192,15 @@ class Runs:
         try:
             self._drive(self.run_keras, watch)
         except Exception as error:
-            self._record(inside[-1], Measure(math.inf, tolerance(0.0, ISOLATED_MARGIN)), forced)
+            self._record(inside[-1], Measure(math.inf, tolerance(0.0, ISOLATED_MARGIN)), isolated)
             crash = Mismatch(inside[-1], inside[-1], "output", None, None, None, previous, error)
             self.mismatch = self.mismatch or crash
 
-    def _record(self, name: str, measure: Measure, forced: bool) -> None:
+    def _record(self, name: str, measure: Measure, isolated: bool) -> None:
         kind = type(self.layers[name]).__name__ if name in self.layers else "Model"
         result = self.results.setdefault(name, LayerResult(name, kind))
-        if forced:
+        if isolated:
             self.results[name] = self.results.pop(name)  # layers are listed as they finish
-            result.alone = result.alone.worse(measure)
+            result.add(isolated=measure)
         else:
-            result.free = result.free.worse(measure)
+            result.add(accumulated=measure)

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from porting.audio import read_audio
-from porting.voices import speech as bundled_speech
+from porting.voices import voices
 from tf_models import SpeechModel
+from tf_models.separation.separator import Separator
 from weights import PortError
 
 USER_SECONDS = 20  # of each --audio file; the float64 reference is slow
@@ -16,7 +17,7 @@ LARGE_SEPARATOR = 5_000_000  # parameters
 QUIET = 0.01  # at this level a wrong epsilon shows
 
 
-@dataclass
+@dataclass(eq=False)
 class Probe:
     name: str
     audio: np.ndarray
@@ -24,11 +25,16 @@ class Probe:
     shown: bool = False
     degenerate: bool = False
 
+    def __post_init__(self) -> None:
+        """As a 16-bit WAV file holds it, so that every signature can be given the same audio."""
+        scale = 32768 / max(np.abs(self.audio).max(), 1.0)
+        self.audio = (np.round(self.audio * scale).clip(max=32767) / 32768).astype(np.float32)
+
 
 def default_probes(model: SpeechModel, files: Sequence[str | Path] = ()) -> list[Probe]:
     rate, shortest = model.description.sample_rate, model.min_samples
-    speech = bundled_speech(model.description)
-    if model.description.task == "separate" and model.count_params() > LARGE_SEPARATOR:
+    speech = model.task.typical_input(*voices(rate))
+    if isinstance(model, Separator) and model.count_params() > LARGE_SEPARATOR:
         speech = speech[:rate]
     boundary = model.boundary
     middle = np.resize(speech[rate // 4 :], boundary)  # past the opening silence

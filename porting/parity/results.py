@@ -3,7 +3,6 @@
 import json
 import math
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,25 +33,32 @@ class Measure:
 class LayerResult:
     name: str
     kind: str
-    alone: Measure = field(default_factory=Measure)
-    free: Measure = field(default_factory=Measure)
+    isolated_measure: Measure = field(default_factory=Measure)
+    accumulated_measure: Measure = field(default_factory=Measure)
     weights_match: bool = True
 
     @property
     def isolated(self) -> float:
-        return self.alone.error
+        return self.isolated_measure.error
 
     @property
     def accumulated(self) -> float:
-        return self.free.error
+        return self.accumulated_measure.error
 
     @property
     def at_fault(self) -> bool:
-        return not (self.alone.passed and self.weights_match)
+        return not (self.isolated_measure.passed and self.weights_match)
 
     @property
     def passed(self) -> bool:
-        return self.free.passed and not self.at_fault
+        return self.accumulated_measure.passed and not self.at_fault
+
+    def add(self, isolated: Measure | None = None, accumulated: Measure | None = None) -> None:
+        """Keep the worst of each."""
+        self.isolated_measure = self.isolated_measure.worse(isolated or self.isolated_measure)
+        self.accumulated_measure = self.accumulated_measure.worse(
+            accumulated or self.accumulated_measure
+        )
 
 
 @dataclass
@@ -69,7 +75,7 @@ class Fault:
 
 @dataclass
 class Check:
-    """One end-to-end output or one gradient."""
+    """One end-to-end output, one signature's answer or one gradient."""
 
     name: str
     measure: Measure
@@ -93,10 +99,11 @@ class Example:
 
 
 @dataclass
-class Report:
+class Findings:
     layers: list[LayerResult] = field(default_factory=list)
     first_fault: Fault | None = None
     outputs: list[Check] = field(default_factory=list)
+    answers: list[Check] = field(default_factory=list)
     gradients: list[Check] = field(default_factory=list)
     tensors: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
@@ -104,22 +111,29 @@ class Report:
     precision: str = "float32"
     kept_float32: list[str] = field(default_factory=list)
     source: str = ""
+    caveats: list[str] = field(default_factory=list)  # why the source's answer may be another
     notes: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     command: str = ""
     examples: list[Example] = field(default_factory=list, repr=False)
-    written: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
         return self.first_fault is None
 
-    def absorb(self, other: "Report") -> None:
+    @property
+    def verdict(self) -> str:
+        if self.first_fault:
+            return f"FAIL: {self.first_fault}"
+        caveats = f", but {'; '.join(self.caveats)}" if self.caveats else ""
+        return f"PASS: the port matches its source{caveats}."
+
+    def absorb(self, other: "Findings") -> None:
         """Add the layers of another probe, keeping each one's worst result."""
         known = {layer.name: layer for layer in self.layers}
         for layer in other.layers:
             if (mine := known.setdefault(layer.name, layer)) is not layer:
-                mine.alone, mine.free = mine.alone.worse(layer.alone), mine.free.worse(layer.free)
+                mine.add(layer.isolated_measure, layer.accumulated_measure)
         self.layers, self.not_compared = list(known.values()), other.not_compared
         self.first_fault = self.first_fault or other.first_fault
 
@@ -141,21 +155,24 @@ class Report:
         fault = self.first_fault
         content = {
             "passed": self.passed,
+            "verdict": self.verdict,
+            "caveats": self.caveats,
             "first_fault": fault and {k: v for k, v in vars(fault).items() if k != "tensors"},
             "layers": [
                 {
                     "name": layer.name,
                     "kind": layer.kind,
                     "isolated": layer.isolated,
-                    "isolated_tolerance": layer.alone.tolerance,
+                    "isolated_tolerance": layer.isolated_measure.tolerance,
                     "accumulated": layer.accumulated,
-                    "accumulated_tolerance": layer.free.tolerance,
+                    "accumulated_tolerance": layer.accumulated_measure.tolerance,
                     "weights_match": layer.weights_match,
                     "passed": layer.passed,
                 }
                 for layer in self.layers
             ],
             "outputs": checks(self.outputs),
+            "answers": checks(self.answers),
             "gradients": checks(self.gradients),
             "coverage": {
                 "tensors_ported": self.tensors,
@@ -169,14 +186,3 @@ class Report:
             },
         }
         return json.loads(json.dumps(content), parse_constant=lambda _: None)
-
-    def save(self, folder: str | Path) -> None:
-        """Write parity.html and parity.json into `folder`."""
-        from porting.report.files import save_report
-
-        self.written = list(map(str, save_report(self, Path(folder))))
-
-    def __str__(self) -> str:
-        from porting.report.terminal import summary
-
-        return summary(self)

@@ -4,12 +4,13 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
-from unittest.mock import patch
 
 import keras
 import tensorflow as tf
 import torch
 from torch import nn
+
+from tf_models.layers.transformer import Transformer
 
 # (layer's name, "input" or "output", tensor) -> the tensor to go on with
 Watcher = Callable[[str, str, Any], Any]
@@ -74,8 +75,14 @@ def _wrapped(name: str, layer: keras.Layer) -> Callable[..., Any]:
 @contextmanager
 def _replaced(layer: keras.Layer, attribute: str, value: Any) -> Iterator[None]:
     # Straight into the instance's dict: Keras's own __setattr__ and __delattr__ are slow.
-    with patch.dict(vars(layer), {attribute: value}):
+    own = vars(layer)
+    before = {attribute: own[attribute]} if attribute in own else {}
+    own[attribute] = value
+    try:
         yield
+    finally:
+        del own[attribute]
+        own.update(before)
 
 
 @contextmanager
@@ -94,6 +101,8 @@ def tapped(modules: Mapping[str, nn.Module], layers: Mapping[str, keras.Layer]) 
             stack.enter_context(_replaced(layer, "call", _wrapped(name, layer)))
             if fused_activation(layer):
                 stack.enter_context(_replaced(layer, "activation", keras.activations.linear))
+            if isinstance(layer, Transformer):  # taps compare whole tensors
+                stack.enter_context(_replaced(layer, "tile_tokens", 2**30))
         stack.callback(tf.config.run_functions_eagerly, tf.config.functions_run_eagerly())
         tf.config.run_functions_eagerly(True)
         yield

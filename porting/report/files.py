@@ -8,14 +8,11 @@ from typing import Any
 
 import jinja2
 
-from porting.console import printable
-from porting.parity.results import LayerResult, Report
+from porting.parity.results import Findings, LayerResult
 from porting.report import pictures
 from porting.report.terminal import task_text
-from porting.store import staging as outputs
-from weights.ledger import Ledger
+from porting.text import printable
 
-REPORT_FILES = ("parity.html", "parity.json")
 WIDTH, HEIGHT, SMALLEST = 880, 220, -9  # the chart's plot area, and its lowest power of ten
 
 
@@ -40,7 +37,9 @@ def _tree(layers: list[LayerResult]) -> list[Node]:
 
 
 def _chart(layers: list[LayerResult]) -> dict[str, Any]:
-    values = [v for la in layers for v in (la.isolated, la.accumulated, la.free.tolerance)]
+    values = [
+        v for la in layers for v in (la.isolated, la.accumulated, la.accumulated_measure.tolerance)
+    ]
     largest = max((v for v in values if math.isfinite(v)), default=0.0)
     top = min(max(math.ceil(math.log10(max(largest, 1e-9))), -4), 2)
 
@@ -54,21 +53,21 @@ def _chart(layers: list[LayerResult]) -> dict[str, Any]:
         return " ".join(
             f"{x},{y(value(layer))}"
             for x, layer in points
-            if value(layer) > 0 and layer.free.tolerance < math.inf
+            if value(layer) > 0 and layer.accumulated_measure.tolerance < math.inf
         )
 
     return {
         "width": WIDTH,
         "height": HEIGHT,
         "ticks": [(y(10.0**power), f"1e{power}") for power in range(SMALLEST, top + 1)],
-        "band": line(lambda layer: layer.free.tolerance),
-        "isolated_limit": line(lambda layer: layer.alone.tolerance),
+        "band": line(lambda layer: layer.accumulated_measure.tolerance),
+        "isolated_limit": line(lambda layer: layer.isolated_measure.tolerance),
         "accumulated": line(lambda layer: layer.accumulated),
         "dots": [(x, y(layer.isolated), layer) for x, layer in points],
     }
 
 
-def render(report: Report) -> str:
+def render(report: Findings) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("porting", "report"),
         autoescape=True,
@@ -89,13 +88,6 @@ def render(report: Report) -> str:
     return printable(page)
 
 
-def write_report(report: Report, folder: Path) -> None:
+def write_report(report: Findings, folder: Path) -> None:
     (folder / "parity.html").write_text(render(report), "utf-8")
     (folder / "parity.json").write_text(json.dumps(report.to_dict(), indent=1))
-
-
-def save_report(report: Report, folder: Path) -> list[Path]:
-    with outputs.staging(folder) as stage:
-        write_report(report, stage)
-        with outputs.locked(folder):
-            return outputs.publish(stage, Ledger(folder), REPORT_FILES)

@@ -3,25 +3,21 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from porting.console import printable
-from porting.parity.results import Report
-from porting.store import staging as outputs
-from weights import PortError
+from porting.parity.results import Findings
+from porting.store.publishing import check_replaceable, publish_reports
+from porting.store.staging import locked, staging
+from porting.text import printable
+from weights.folder import Manifest
 
 SUITE = "port-weights parity"
 
 
 def check_free(path: Path) -> None:
-    if path.exists():
-        with path.open("rb") as file:
-            if SUITE.encode() not in file.read(200):
-                raise PortError(
-                    f"{path} exists, and port-weights did not write it. Choose another name."
-                )
+    check_replaceable(Manifest(path.parent), [path.name])
 
 
-def write(report: Report, path: Path) -> None:
-    cases = [("verdict", "parity", report.passed, str(report.first_fault))]
+def write(report: Findings, path: Path) -> None:
+    cases = [("verdict", "parity", report.passed, report.verdict)]
     cases += [
         (
             "layers",
@@ -31,7 +27,8 @@ def write(report: Report, path: Path) -> None:
         )
         for la in report.layers
     ]
-    for group, checks in (("outputs", report.outputs), ("gradients", report.gradients)):
+    groups = {"outputs": report.outputs, "answers": report.answers, "gradients": report.gradients}
+    for group, checks in groups.items():
         cases += [
             (
                 group,
@@ -50,6 +47,7 @@ def write(report: Report, path: Path) -> None:
         if not passed:
             ElementTree.SubElement(case, "failure", message=printable(message))
     ElementTree.indent(suite)
-    with outputs.staging(path.parent) as stage:
+    with staging(path.parent) as stage:
         ElementTree.ElementTree(suite).write(stage / path.name, "utf-8", xml_declaration=True)
-        (stage / path.name).replace(path)
+        with locked(path.parent):
+            publish_reports(path.parent, stage, [path.name])

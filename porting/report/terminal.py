@@ -1,6 +1,6 @@
 """A few lines that say whether the port is right."""
 
-from porting.parity.results import Check, Report
+from porting.parity.results import Check, Findings
 
 
 def task_text(check: Check) -> str:
@@ -18,18 +18,22 @@ def _worst(label: str, checks: list[Check]) -> str:
     return f"  {label:10} {passed}; worst is {worst.name}, {error}"
 
 
-def summary(report: Report) -> str:
+def summary(report: Findings) -> str:
     layers, shown = report.layers, {example.name for example in report.examples}
     isolated = max((layer.isolated for layer in layers), default=0.0)
     accumulated = max((layer.accumulated for layer in layers), default=0.0)
     lines = [
-        "PASS: the port matches its source." if report.passed else f"FAIL: {report.first_fault}",
+        report.verdict,
         f"  tensors    {report.tensors} compared, {len(report.skipped)} not ported",
         f"  layers     {len(layers)} compared, {sum(layer.at_fault for layer in layers)} at fault; "
         f"largest error {isolated:.1e} isolated, {accumulated:.1e} accumulated",
     ]
     groups = {"outputs": report.outputs, "gradients": report.gradients}
     lines += [_worst(label, checks) for label, checks in groups.items() if checks]
+    if report.answers:
+        names = ", ".join(check.name for check in report.answers)
+        same = sum(check.passed for check in report.answers)
+        lines.append(f"  answers    {same} of {len(report.answers)} equal the source's: {names}")
     lines += [
         f"  task       {check.name}: {task_text(check)}"
         for check in report.outputs
@@ -37,4 +41,6 @@ def summary(report: Report) -> str:
     ]
     if report.precision != "float32":
         lines.append(f"  precision  {report.precision}; parity.html lists what stays in float32")
+    if not report.passed:
+        lines += [f"Caveat: {caveat}." for caveat in report.caveats]
     return "\n".join([*lines, *(f"Note: {note}" for note in report.notes)])

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from porting.runners.meta_graph import read_signatures
 from weights import PortError
 
 Value = Any  # an array; strings are bytes in an array of objects
@@ -38,9 +39,16 @@ def _library() -> c.CDLL:
     if not (spec := importlib.util.find_spec("tensorflow")):
         raise ModuleNotFoundError(name="tensorflow")
     root = Path(os.environ.get("TF_LIB_DIR") or Path(str(spec.origin)).parent)
+    files = [
+        min(root.glob(f"libtensorflow_{part}.*"), default=None) for part in ("framework", "cc")
+    ]
+    if None in files:
+        raise PortError(
+            f"{root} does not hold TensorFlow's libraries. TF_LIB_DIR, if set, must name the "
+            "`tensorflow` folder of an installed wheel."
+        )
     # RTLD_GLOBAL would clash with Python's own crypto symbols.
-    c.CDLL(str(min(root.glob("libtensorflow_framework.*"))), c.RTLD_LOCAL)
-    return c.CDLL(str(min(root.glob("libtensorflow_cc.*"))), c.RTLD_LOCAL)
+    return [c.CDLL(str(file), c.RTLD_LOCAL) for file in files][-1]
 
 
 @cache
@@ -71,48 +79,21 @@ def _status() -> Iterator[int]:
         raise PortError(readable(message.decode(errors="replace")))
 
 
-def _fields(message: bytes) -> Iterator[tuple[int, Any]]:
-    """The (number, value) pairs of a protobuf message; importing its classes would load TF."""
-    at = 0
-
-    def varint() -> int:
-        nonlocal at
-        value = shift = 0
-        while True:
-            byte, at = message[at], at + 1
-            value, shift = value | (byte & 127) << shift, shift + 7
-            if byte < 128:
-                return value
-
-    while at < len(message):
-        number, wire = divmod(varint(), 8)
-        if wire == 0:
-            yield number, varint()
-        else:
-            size = varint() if wire == 2 else {1: 8, 5: 4}[wire]
-            yield number, message[at : at + size]
-            at += size
-
-
-def _map(message: bytes, number: int) -> dict[str, bytes]:
-    entries = (dict(_fields(value)) for n, value in _fields(message) if n == number)
-    return {entry[1].decode(): entry.get(2, b"") for entry in entries}
-
-
 def _data(tensor: int) -> int:
     return _api("TF_TensorData", PTR, PTR)(tensor)
 
 
-def _to_tensor(value: Value) -> int:
+def _to_tensor(value: Value, dtype: int) -> int:
     allocate = _api("TF_AllocateTensor", PTR, INT, PTR, INT, SIZE)
-    if isinstance(value, list) or value.dtype == object:
-        tensor = allocate(DT_STRING, (c.c_int64 * 1)(len(value)), 1, STRING_BYTES * len(value))
-        for i, item in enumerate(value):
+    if dtype == DT_STRING:
+        items = np.array(value, object)
+        shape = (c.c_int64 * items.ndim)(*items.shape)
+        tensor = allocate(DT_STRING, shape, items.ndim, STRING_BYTES * items.size)
+        for i, item in enumerate(items.flat):
             slot = _data(tensor) + STRING_BYTES * i
             _api("TF_StringInit", None, PTR)(slot)
             _api("TF_StringCopy", None, PTR, STR, SIZE)(slot, item, len(item))
         return tensor
-    dtype = 1 if value.dtype.kind == "f" else 3
     array: np.ndarray = np.require(value, DTYPES[dtype], "C")
     tensor = allocate(dtype, (c.c_int64 * array.ndim)(*array.shape), array.ndim, array.nbytes)
     c.memmove(_data(tensor), array.ctypes.data, array.nbytes)
@@ -158,21 +139,11 @@ class Served:
         meta_graph = c.string_at(meta.contents.data, meta.contents.length)
         _api("TF_DeleteBuffer", None, PTR)(meta)
         _api("TF_DeleteSessionOptions", None, PTR)(options)
-        # name -> (inputs, outputs), each from its key to the graph's tensor
-        self.signatures = {
-            name: tuple(
-                {
-                    key: dict(_fields(info)).get(1, b"").decode()
-                    for key, info in _map(body, n).items()
-                }
-                for n in (1, 2)
-            )
-            for name, body in _map(meta_graph, 5).items()
-        }
+        self.signatures = read_signatures(meta_graph)
 
-    def _ports(self, names: list[str]) -> Any:
+    def _ports(self, tensors: list[Any]) -> Any:
         find = _api("TF_GraphOperationByName", PTR, PTR, STR)
-        parts = (name.partition(":") for name in names)
+        parts = (tensor.name.partition(":") for tensor in tensors)
         ports = [_Port(find(self._graph, op.encode()), int(index or 0)) for op, _, index in parts]
         return (_Port * len(ports))(*ports)
 
@@ -181,7 +152,7 @@ class Served:
         if signature not in self.signatures or feeds.keys() != self.signatures[signature][0].keys():
             raise PortError(f"{self.path} has no signature {signature}({', '.join(feeds)}).")
         inputs, outputs = self.signatures[signature]
-        fed = [_to_tensor(value) for value in feeds.values()]
+        fed = [_to_tensor(value, inputs[key].dtype) for key, value in feeds.items()]
         results = (PTR * len(outputs))()
         run = _api(
             "TF_SessionRun", None, PTR, PTR, PTR, PTR, INT, PTR, PTR, INT, PTR, INT, PTR, PTR

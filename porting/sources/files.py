@@ -1,25 +1,22 @@
-"""A model's files, on disk or on the hub, read as data and never as code."""
+"""A model's files, read as data and never as code."""
 
 import json
 import pickle
 import re
+import zipfile
 from collections import OrderedDict
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import safetensors.torch
 import torch
 
 from weights import PortError
 from weights.errors import explained
+from weights.limits import check_archive
 
 FETCH_AGAIN = "Copy or download the file again."
-TRANSFORMERS_SETTINGS = (
-    "config.json", "preprocessor_config.json", "processor_config.json", "vocab.json",
-    "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
-)  # fmt: skip
-SETTINGS_FILES = ("hyperparams.yaml", *TRANSFORMERS_SETTINGS)  # small, so fetched together
 
 
 def check_file(path: Path) -> Path:
@@ -47,67 +44,27 @@ def check_file(path: Path) -> Path:
     return path
 
 
-@dataclass(frozen=True)
-class Folder:
-    """A local folder, or a hub repository whose files are downloaded as they are asked for."""
-
-    path: Path
-    repo: str | None = None
-
-    @classmethod
-    def open(cls, name: str) -> "Folder":
-        if Path(name).expanduser().is_dir():
-            return cls(Path(name).expanduser())
-        if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
-            raise PortError(f"{name} does not exist. Name a folder, a checkpoint file or a hub id.")
-        return cls(_download(name, None, [*SETTINGS_FILES]), name)
-
-    def find(self, *names: str) -> Path | None:
-        """The first of these files that exists."""
-        for name in names:
-            if Path(name).name != name or re.search(r"[*?\[]", name):
-                raise PortError(f"{self} names the file {name!r}, which lies outside it.")
-            path = self.path / name
-            if self.repo and not path.exists() and name not in SETTINGS_FILES:
-                _download(self.repo, self.path.name, [name])
-            if path.is_file() or path.is_symlink():
-                return check_file(path)
-        return None
-
-    def need(self, *names: str) -> Path:
-        if path := self.find(*names):
-            return path
-        raise PortError(f"{' or '.join(names)} is missing from {self}. {FETCH_AGAIN}")
-
-    def __str__(self) -> str:
-        return self.repo or str(self.path)
-
-
-def _download(repo: str, revision: str | None, names: list[str]) -> Path:
-    from huggingface_hub import snapshot_download
-
-    with explained(
-        f"{repo} is not a local path, and the hub did not deliver it",
-        "Check the name and your connection, or download the model and name its folder.",
-    ):
-        return Path(snapshot_download(repo, revision=revision, allow_patterns=names))
-
-
-def read_json(path: Path | None) -> dict[str, Any]:
-    """A file that is absent reads as no settings."""
+def read_json(path: Path) -> dict[str, Any]:
     with explained(f"{path} is not a valid JSON object", "Mend the file or copy it again."):
-        return {**json.loads(path.read_bytes())} if path else {}
+        return {**json.loads(path.read_bytes())}
 
 
 def read_checkpoint(path: Path) -> dict[Any, Any]:
     with explained(f"{path} is truncated, damaged or not a checkpoint", FETCH_AGAIN):
         if path.suffix == ".safetensors":
             return safetensors.torch.load_file(path)
+        if zipfile.is_zipfile(path):
+            check_archive(path)
         try:
             # Lightning's settings are EasyDicts; they are read as plain ordered dicts.
             with torch.serialization.safe_globals([(OrderedDict, "easydict.EasyDict")]):
                 content = torch.load(path, map_location="cpu", weights_only=True)
         except pickle.UnpicklingError as error:
+            if _pickle_protocol(path) > 3:
+                raise PortError(
+                    f"{path} was saved with a pickle_protocol above 3, which PyTorch cannot read "
+                    "without running code. Save it again with torch.save's default protocol."
+                ) from error
             if not (found := re.search(r"GLOBAL (\S+)", str(error))):
                 raise ValueError("it is not a PyTorch file") from error
             raise PortError(
@@ -117,6 +74,16 @@ def read_checkpoint(path: Path) -> dict[Any, Any]:
         if not isinstance(content, dict):
             raise ValueError(f"it holds a {type(content).__name__}, not a state dict")
         return content
+
+
+def _pickle_protocol(path: Path) -> int:
+    with ExitStack() as stack:
+        file: IO[bytes] = stack.enter_context(path.open("rb"))
+        if zipfile.is_zipfile(path):
+            archive = stack.enter_context(zipfile.ZipFile(path))
+            file = archive.open(next(n for n in archive.namelist() if n.endswith("data.pkl")))
+        start = file.read(2)
+    return start[1] if start[:1] == pickle.PROTO else 0
 
 
 def read_tensors(path: Path) -> dict[str, torch.Tensor]:

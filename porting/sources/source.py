@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
 from torch import Tensor, nn
 
 from porting import layouts
@@ -17,6 +18,10 @@ WEIGHT_NORM = {
     ".weight_g": ".parametrizations.weight.original0",
     ".weight_v": ".parametrizations.weight.original1",
 }
+
+
+Answer = dict[str, Any]  # under the names of the task's signature: text, or label and scores
+Answering = tuple[Description, Callable[[np.ndarray], Answer]]
 
 
 def refuse(what: str) -> NoReturn:
@@ -42,11 +47,17 @@ class Weights:
     tensors: dict[str, Tensor] = field(default_factory=dict)
     stored: dict[str, Stored] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
-    files: list[Path] = field(default_factory=list)
+    files: dict[str, Path] = field(default_factory=dict)  # by their name in a restored folder
 
-    def add(self, file: Path, prefixes: Mapping[str, str] | None = None, label: str = "") -> None:
+    def add(
+        self,
+        file: Path,
+        prefixes: Mapping[str, str] | None = None,
+        label: str = "",
+        name: str | None = None,
+    ) -> None:
         """Read a file. `prefixes` renames the start of its keys; the first that fits applies."""
-        self.files.append(file)
+        self.files[name or file.name] = file
         for stored_key, tensor in read_tensors(file).items():
             start = next((p for p in prefixes or {} if stored_key.startswith(p)), None)
             key = label + stored_key
@@ -71,7 +82,7 @@ class Weights:
             return {self._label(key): tuple(value.shape) for key, value in state.items()}
 
         if problems := mismatches(labelled(module.state_dict()), labelled(self.tensors)):
-            files = ", ".join(file.name for file in self.files)
+            files = ", ".join(self.files)
             raise PortError(
                 f"The tensors in {files} do not fit the model that {settings_file} describes:"
                 f"{problems}\nUse the settings and the weights of one and the same training run."
@@ -104,6 +115,8 @@ class Source:
     companions: dict[str, Path] = field(default_factory=dict)
     # (audio, masked, negatives, temperature) -> the pretraining loss for each masked frame
     pretraining_loss: Callable[[Tensor, Tensor, Tensor, float], Tensor] | None = None
+    # Upstream's answer to one clip's output, by its own tokenizer or pipeline.
+    answer: Callable[[np.ndarray], Answer] | None = None
     name: str = ""
 
     def dump(self) -> WeightMap:

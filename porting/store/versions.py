@@ -1,22 +1,24 @@
-"""The numbered version folders of a served model, and what each says about itself."""
+"""Numbered folders, and what each version of a served model says about itself."""
 
 import json
 from pathlib import Path
 
-from weights import Description, PortError
+from weights import Description
 from weights.errors import explained
-from weights.ledger import edited_files
 
 
-def newest_version(base: Path) -> Path | None:
-    versions = [path for path in base.glob("[0-9]*") if path.name.isdecimal() and path.is_dir()]
-    return max(versions, key=lambda path: int(path.name), default=None)
+def numbered(base: Path) -> list[Path]:
+    """The newest first."""
+    folders = [path for path in base.glob("[0-9]*") if path.name.isdecimal() and path.is_dir()]
+    return sorted(folders, key=lambda path: -int(path.name))
 
 
-def current_version(port: Path) -> Path | None:
-    """The newest version in a port's folder, unless the weights beside it have been changed."""
-    version = newest_version(port / "serving")
-    return None if version is None or edited_files(port) else version
+def give_number(staged: Path, base: Path) -> Path:
+    """A complete folder gets the next number, so the server never sees it half-written."""
+    base.mkdir(exist_ok=True)
+    return staged.rename(
+        base / str(max((int(path.name) for path in numbered(base)), default=0) + 1)
+    )
 
 
 def _extra(version: Path, name: str) -> str:
@@ -25,21 +27,15 @@ def _extra(version: Path, name: str) -> str:
 
 
 def description_of(version: Path) -> Description:
-    return Description(**json.loads(_extra(version, "description.json")))
+    entries = json.loads(_extra(version, "description.json"))
+    return Description.from_entries({"format_version": 1} | entries)  # format 1 did not state it
 
 
 def precision_of(version: Path) -> str:
     return _extra(version, "precision.txt")
 
 
-def refuse_if_failed(port: Path) -> None:
-    """`convert` keeps a failed port's weights for debugging; none may be served by accident."""
-    report = port / "parity.json"
-    if not report.is_file() or newest_version(port / "serving") or edited_files(port):
-        return
-    with explained(f"{report} is damaged", "Run `port-weights parity` again."):
-        if not json.loads(report.read_bytes())["passed"]:
-            raise PortError(
-                f"{port} failed parity; see its parity.html. To use it all the same, name its "
-                "model.keras."
-            )
+def model_id_of(version: Path) -> str | None:
+    """None in format 1."""
+    file = version / "assets.extra/model_id.txt"
+    return file.read_text().strip() if file.is_file() else None

@@ -2,24 +2,15 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
-from tf_models.export.signatures import Servable
+from tf_models.export.signatures import trace_signatures
 from tf_models.model import SpeechModel
 
-# The graph regroups a merged batch by length, so rows need no bucketing here.
-BATCHING = """\
-max_batch_size { value: 16 }
-batch_timeout_micros { value: 2000 }
-max_enqueued_batches { value: 64 }
-num_batch_threads { value: 2 }
-pad_variable_length_inputs: true
-"""
 MODEL_CONFIG = """\
 model_config_list {
   config {
@@ -31,20 +22,21 @@ model_config_list {
 """
 
 
-def write_version(model: SpeechModel, folder: Path, reduced: Collection[str] = ()) -> None:
-    """Write the files of a version. Give the folder its number only once it is complete."""
-    servable = Servable(model, reduced)
-    signatures = dict(servable.functions)
-    del servable.functions
+def write_version(model: SpeechModel, folder: Path, model_id: str) -> None:
+    """Write an optimised model's files. Give the folder its number only once it is complete."""
+    # A module of plain variables: one that a Keras object tracks is missing in the C++ loader.
+    root = tf.Module()
+    signatures, root.stored = trace_signatures(model)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(servable, str(folder), signatures, options)
+    tf.saved_model.save(root, str(folder), signatures, options)
 
     extra = folder / "assets.extra"
     extra.mkdir()
-    (folder / "batching_params.pbtxt").write_text(BATCHING)
+    reduced = any(variable.dtype == tf.bfloat16 for variable in root.stored)
     (extra / "models.config").write_text(MODEL_CONFIG)
-    (extra / "description.json").write_text(json.dumps(asdict(model.description)))
+    (extra / "description.json").write_text(json.dumps(model.description.to_entries()))
     (extra / "precision.txt").write_text("bfloat16" if reduced else "float32")
+    (extra / "model_id.txt").write_text(model_id)
     _write_warmup(model, signatures.keys() - {"progress"}, extra / "tf_serving_warmup_requests")
 
 

@@ -1,10 +1,11 @@
 """Multi-head self-attention on [tokens, width], and tiling that keeps its memory bounded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import tensorflow as tf
 
-from tf_models.layers.basic import FROZEN, Dense, Layer, Tensor, dropout
+from tf_models.layers.basic import Layer, Tensor, dropout
+from tf_models.layers.products import Dense
 
 MASKED = -1e30
 
@@ -18,9 +19,7 @@ def score_bias(valid: Tensor | None, steps: Tensor, causal: bool = False) -> Ten
 
 
 def tiled(function: Callable[..., Tensor], rows: Tensor | int, *inputs: Tensor) -> Tensor:
-    """Apply `function` to about `rows` rows of the inputs at a time; eagerly, to all at once."""
-    if tf.executing_eagerly():
-        return function(*inputs)
+    """Apply `function` to about `rows` rows of the inputs at a time."""
     total = tf.shape(inputs[0])[0]
     count = -(-total // rows)
 
@@ -29,23 +28,8 @@ def tiled(function: Callable[..., Tensor], rows: Tensor | int, *inputs: Tensor) 
         return i + 1, tiles.write(i, function(*(x[start:stop] for x in inputs)))
 
     tiles = tf.TensorArray(tf.float32, count, infer_shape=False)
-    return tf.while_loop(lambda i, _: i < count, step, (0, tiles), parallel_iterations=2)[
-        1
-    ].concat()
-
-
-class QueryProjection(Dense):
-    scale = 1.0
-
-    def exported(self) -> Sequence[Tensor]:
-        return [operand * self.scale for operand in self.operands()]
-
-
-class KeyProjection(Dense):
-    def exported(self) -> Sequence[Tensor]:
-        # The bias adds the same amount to all of a query's scores, and softmax cancels it.
-        # Trained ones can be huge, so leaving it out also removes much rounding noise.
-        return self.operands()[:1]
+    _, tiles = tf.while_loop(lambda i, _: i < count, step, (0, tiles), parallel_iterations=2)
+    return tiles.concat()
 
 
 class SelfAttention(Layer):
@@ -53,8 +37,6 @@ class SelfAttention(Layer):
 
     def __init__(self, name: str, width: int, heads: int, rate: float, per_head: bool) -> None:
         super().__init__(name)
-        if width % heads:
-            raise ValueError(f"{heads} heads do not divide a width of {width}")
         self.heads, self.depth, self.rate = heads, width // heads, rate
         inner = (heads, self.depth) if per_head else width
         query, key, value, out = (
@@ -62,11 +44,13 @@ class SelfAttention(Layer):
             if per_head
             else ("q_proj", "k_proj", "v_proj", "out_proj")
         )
-        self.query = QueryProjection(query, width, inner)
-        self.query.scale = self.depth**-0.5
-        self.key = KeyProjection(key, width, inner)
+        self.query = Dense(query, width, inner)
+        self.key = Dense(key, width, inner)
         self.value = Dense(value, width, inner)
         self.out = Dense(out, inner, width)
+
+    def scaled_query(self, x: Tensor) -> Tensor:
+        return self.query(x) * self.depth**-0.5
 
     def call(
         self, x: Tensor, steps: Tensor, bias: Tensor | None = None, training: bool = False
@@ -76,11 +60,9 @@ class SelfAttention(Layer):
         def split(y: Tensor) -> Tensor:
             return tf.transpose(tf.reshape(y, [-1, steps, self.heads, self.depth]), [0, 2, 1, 3])
 
-        q, k, v = split(self.query(x)), split(self.key(x)), split(self.value(x))
+        q, k, v = split(self.scaled_query(x)), split(self.key(x)), split(self.value(x))
         if q.dtype != k.dtype:
             q, k = tf.cast(q, tf.float32), tf.cast(k, tf.float32)
-        if not FROZEN.get():  # an export has the scale in its weights
-            q *= self.query.scale
         scores = tf.matmul(q, k, transpose_b=True)
         if bias is not None:
             scores += tf.cast(bias, scores.dtype)

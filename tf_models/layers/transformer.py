@@ -1,38 +1,34 @@
 """SpeechBrain's transformer encoder, which SepFormer and its native wav2vec2 share."""
 
-from dataclasses import dataclass
+import math
 from typing import Any
 
 import tensorflow as tf
 
 from tf_models.layers.attention import SelfAttention, score_bias, tiled
-from tf_models.layers.basic import (
-    Activation,
-    Dense,
-    Layer,
-    LayerNorm,
-    Positions,
-    Tensor,
-    dropout,
-    full,
-)
+from tf_models.layers.basic import Activation, Layer, Tensor, dropout, full
+from tf_models.layers.norms import LayerNorm
+from tf_models.layers.products import Dense
+from weights.configs.layers import TransformerConfig
 
 EPSILON = 1e-6
-TILE_TOKENS = 4096
 
 
-@dataclass(frozen=True)
-class TransformerConfig:
-    layers: int
-    width: int
-    heads: int
-    ffn: int
-    activation: str
-    pre_norm: bool
-    dropout: float
-    layer_drop: float
-    positions: int  # rows in the table of sinusoids; 0 for none
-    causal: bool
+class Positions(Layer):
+    """SpeechBrain's table of sinusoids. It is loaded, as a recomputed one would round otherwise."""
+
+    def __init__(self, name: str, steps: int, width: int) -> None:
+        super().__init__(name)
+
+        def sinusoids(shape: Any, dtype: Any = None) -> Tensor:
+            rates = tf.exp(tf.range(0.0, width, 2) * -math.log(1e4) / width)
+            angles = tf.range(float(steps))[:, None] * rates
+            return tf.reshape(tf.stack([tf.sin(angles), tf.cos(angles)], -1), shape)
+
+        self.table = self.add_weight((1, steps, width), sinusoids, trainable=False, name="pe")
+
+    def call(self, x: Tensor) -> Tensor:
+        return self.table[:, : tf.shape(x)[1]]
 
 
 def unless_dropped(y: Tensor, x: Tensor, rate: float, training: bool) -> Tensor:
@@ -82,11 +78,14 @@ class TransformerLayer(ResidualLayer):
 class Transformer(Layer):
     """Adds positions, runs the layers and ends in a norm: [rows, steps, width] in and out."""
 
+    # A few rows at a time stay in the CPU's cache, and scores never span a whole recording.
+    tile_tokens = 4096
+
     def __init__(
-        self, name: str, config: dict[str, Any], stack: str = "mdl", positions: str = "pos_enc"
+        self, name: str, c: TransformerConfig, stack: str = "mdl", positions: str = "pos_enc"
     ) -> None:
         super().__init__(name)
-        self.config = c = TransformerConfig(**config)
+        self.config = c
         self.positions = Positions(positions, c.positions, c.width) if c.positions else None
         self.blocks = [TransformerLayer(f"{stack}.layers.{i}", c) for i in range(c.layers)]
         self.norm = LayerNorm(f"{stack}.norm.norm", c.width, EPSILON)
@@ -105,6 +104,6 @@ class Transformer(Layer):
             return self.norm(x)
 
         inputs = [x] if valid is None else [x, valid]
-        # A few rows at a time stay in the CPU's cache, and scores never span a whole recording.
-        y = run(*inputs) if training else tiled(run, tf.maximum(TILE_TOKENS // steps, 1), *inputs)
+        rows = tf.maximum(self.tile_tokens // steps, 1)
+        y = run(*inputs) if training else tiled(run, rows, *inputs)
         return tf.reshape(y, [-1, steps, c.width])

@@ -1,34 +1,22 @@
 """RE-SepFormer (Della Libera et al., 2022): chunks that talk through their averages."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import tensorflow as tf
 
-from tf_models.layers.basic import ACTIVATIONS, Dense, Layer, PReLU, Tensor, full, pad_steps
+from tf_models.layers.basic import ACTIVATIONS, Layer, PReLU, Tensor, full, pad_steps
+from tf_models.layers.products import Dense
 from tf_models.layers.transformer import Transformer
 from tf_models.separation.separator import Separator, make_norm
 from weights import Description
-
-
-@dataclass(frozen=True)
-class PipelineConfig:
-    chunk: int
-    blocks: int
-    activation: str
-    segment: dict[str, Any]
-    memory: dict[str, Any] | None  # None with a single block
+from weights.configs.separators import BlockConfig, PipelineConfig
 
 
 class Block(Transformer):
     """A transformer, a norm and a skip of the input from before the positions."""
 
-    def __init__(
-        self, name: str, transformer: dict[str, Any], norm: dict[str, Any] | None, skip: bool
-    ) -> None:
-        super().__init__(name, transformer)
-        self.skip = skip
-        self.final_norm = make_norm("norm", self.config.width, norm) if norm else None
+    def __init__(self, name: str, c: BlockConfig) -> None:
+        super().__init__(name, c.transformer)
+        self.skip = c.skip
+        self.final_norm = make_norm("norm", self.config.width, c.norm) if c.norm else None
 
     def call(self, x: Tensor, valid: Tensor | None = None, training: bool = False) -> Tensor:
         y = self.encode(x, valid, training)
@@ -44,9 +32,9 @@ class Pipeline(Layer):
     def __init__(self, name: str, width: int, speakers: int, c: PipelineConfig) -> None:
         super().__init__(name)
         self.config, self.width, self.speakers = c, width, speakers
-        self.segments = [Block(f"model.seg_model.{i}", **c.segment) for i in range(c.blocks)]
+        self.segments = [Block(f"model.seg_model.{i}", c.segment) for i in range(c.blocks)]
         self.memories = [
-            Block(f"model.mem_model.{i}", **(c.memory or {})) for i in range(c.blocks - 1)
+            Block(f"model.mem_model.{i}", c.memory) for i in range(c.blocks - 1) if c.memory
         ]
         self.prelu = PReLU("model.output_fc.0")
         self.per_speaker = Dense("model.output_fc.1", (1, width), width * speakers)
@@ -71,6 +59,6 @@ class Pipeline(Layer):
 class ReSepFormer(Separator, family="resepformer"):
     def __init__(self, description: Description) -> None:
         super().__init__(description)
-        c = PipelineConfig(**description.config["masknet"])
-        self.masknet = Pipeline("masknet", description.config["filters"], self.speakers, c)
+        c: PipelineConfig = description.config.masknet
+        self.masknet = Pipeline("masknet", description.config.filters, self.speakers, c)
         self.boundary = self.min_samples + (2 * c.chunk - 1) * self.hop

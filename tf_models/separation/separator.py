@@ -1,50 +1,33 @@
 """The frame that SepFormer and RE-SepFormer share: encode, mask for each speaker, decode."""
 
-import operator
-from collections.abc import Sequence
-from typing import Any
-
 import tensorflow as tf
 
+from tf_models.inference.packing import Step
 from tf_models.inference.speaker_tracking import separate_in_windows
-from tf_models.layers.basic import (
-    Conv1D,
-    GlobalNorm,
-    Layer,
-    LayerNorm,
-    Norm,
-    Tensor,
-    full,
-    pad_steps,
-    zero_padding,
-)
-from tf_models.model import SpeechModel, Step
+from tf_models.layers.basic import Layer, Tensor, full, pad_steps, zero_padding
+from tf_models.layers.norms import GlobalNorm, LayerNorm, Norm
+from tf_models.layers.products import Conv1D
+from tf_models.model import SpeechModel
 from weights import Description
+from weights.configs.separators import DecoderConfig, NormConfig, SeparatorConfig
 
-MAX_SPEAKERS = 8  # speaker orders are tried one by one
 
-
-def make_norm(name: str, width: int, config: dict[str, Any]) -> Norm:
-    kind = {"global": GlobalNorm, "layer": LayerNorm}[config["kind"]]
-    return kind(name, width, config["epsilon"])
+def make_norm(name: str, width: int, c: NormConfig) -> Norm:
+    return {"global": GlobalNorm, "layer": LayerNorm}[c.kind](name, width, c.epsilon)
 
 
 class Decoder(Layer):
     """A transposed convolution to one channel: [batch, frames, width] -> [batch, samples]."""
 
-    def __init__(self, name: str, width: int, size: int, stride: int, bias: bool) -> None:
+    def __init__(self, name: str, width: int, c: DecoderConfig) -> None:
         super().__init__(name)
-        self.size, self.stride = size, operator.index(stride)
-        self.kernel = self.kernel_weight((size, 1, width), width)
-        self.bias = self.add_weight((1,), "zeros", name="bias") if bias else None
-
-    def operands(self) -> Sequence[Tensor]:
-        # The kernel is cut into whole strides, so that overlap-add is a sum of shifted copies.
-        kernel = tf.transpose(self.kernel[:, 0])
-        return [tf.pad(kernel, [[0, 0], [0, -self.size % self.stride]])]
+        self.size, self.stride = c.size, c.stride
+        self.kernel = self.kernel_weight((c.size, 1, width), width)
+        self.bias = self.add_weight((1,), "zeros", name="bias") if c.bias else None
 
     def call(self, x: Tensor) -> Tensor:
-        (kernel,) = self.read()
+        # The kernel is cut into whole strides, so that overlap-add is a sum of shifted copies.
+        kernel = tf.pad(tf.transpose(self.kernel[:, 0]), [[0, 0], [0, -self.size % self.stride]])
         count = kernel.shape[1] // self.stride
         parts = tf.split(x @ kernel, count, axis=2)
         y = tf.add_n([pad_steps(part, i, count - 1 - i) for i, part in enumerate(parts)])
@@ -62,14 +45,10 @@ class Separator(SpeechModel):
 
     def __init__(self, description: Description) -> None:
         super().__init__(description)
-        c = description.config
-        self.speakers, self.min_samples = c["speakers"], c["kernel"]
-        if not 1 <= self.speakers <= MAX_SPEAKERS:
-            raise ValueError(f"the limit is {MAX_SPEAKERS} speakers")
-        self.hop = c["kernel"] // 2
-        self.output_shape_ = (None, self.speakers)
-        self.encoder = Conv1D("encoder.conv1d", 1, c["filters"], c["kernel"], self.hop, bias=False)
-        self.decoder = Decoder("decoder", c["filters"], **c["decoder"])
+        c: SeparatorConfig = description.config
+        self.speakers, self.hop = c.speakers, c.kernel // 2
+        self.encoder = Conv1D("encoder.conv1d", 1, c.filters, c.kernel, self.hop, bias=False)
+        self.decoder = Decoder("decoder", c.filters, c.decoder)
 
     def forward(self, audio: Tensor, lengths: Tensor) -> Tensor:
         samples = tf.shape(audio)[1]
@@ -92,7 +71,3 @@ class Separator(SpeechModel):
 
     def output_lengths(self, lengths: Tensor) -> Tensor:
         return lengths
-
-    def fill_padding(self, y: Tensor, lengths: Tensor) -> Tensor:
-        y = tf.ensure_shape(y, [None, *self.output_shape_])
-        return zero_padding(y, tf.sequence_mask(lengths, tf.shape(y)[1]))

@@ -1,26 +1,13 @@
 """SepFormer (Subakan et al., 2021), as SpeechBrain's Dual_Path_Model computes it."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import tensorflow as tf
 
-from tf_models.layers.basic import Dense, Layer, PReLU, Tensor, full, pad_steps, zero_padding
+from tf_models.layers.basic import Layer, PReLU, Tensor, full, pad_steps, zero_padding
+from tf_models.layers.products import Dense
 from tf_models.layers.transformer import Transformer
 from tf_models.separation.separator import Separator, make_norm
 from weights import Description
-
-
-@dataclass(frozen=True)
-class DualPathConfig:
-    width: int
-    chunk: int
-    blocks: int
-    norm: dict[str, Any]
-    linear: bool  # a linear layer after each transformer
-    skip: bool  # a residual connection around the intra-chunk transformer
-    intra: dict[str, Any]
-    inter: dict[str, Any]
+from weights.configs.separators import DualPathConfig
 
 
 def chunk_pairs(frames: Tensor, size: int) -> Tensor:
@@ -107,8 +94,8 @@ class DualPath(Layer):
 class SepFormer(Separator, family="sepformer"):
     def __init__(self, description: Description) -> None:
         super().__init__(description)
-        c = DualPathConfig(**description.config["masknet"])
-        self.masknet = DualPath("masknet", description.config["filters"], self.speakers, c)
+        c: DualPathConfig = description.config.masknet
+        self.masknet = DualPath("masknet", description.config.filters, self.speakers, c)
         self.boundary = self.min_samples + max(c.chunk - c.chunk // 2 - 1, 1) * self.hop
-        if chunks := c.inter["positions"]:
+        if chunks := c.inter.positions:
             self.longest_pass = (chunks // 2 - 1) * c.chunk * self.hop

@@ -1,33 +1,17 @@
 """wav2vec2's self-supervised objective, for every source that has a quantizer."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from tf_models.inference.checks import split_inputs
+from tf_models.keras_internals import DistributedModel
 from tf_models.layers.basic import Tensor, dropout, zero_padding
-from tf_models.model import split_inputs
 from tf_models.training import sampling
-from tf_models.training.distributed import DistributedModel
 from tf_models.wav2vec2.encoder import SpeechEncoder
 from weights import PortError
-
-
-@dataclass(frozen=True)
-class Objective:
-    """The paper's values; a port brings its source's."""
-
-    mask_probability: float = 0.65
-    mask_length: int = 10
-    min_spans: int = 2
-    negatives: int = 100
-    logit_temperature: float = 0.1
-    diversity_weight: float = 0.1
-    entropy_epsilon: float = 1e-30
-    gumbel_start: float = 2.0
-    gumbel_end: float = 0.5
-    gumbel_decay: float = 0.999995
 
 
 def _everywhere(x: Tensor) -> Tensor:
@@ -40,7 +24,7 @@ class Pretraining(DistributedModel):
     """Trains `model` in place: `Pretraining(model).compile(optimizer)`, then `fit` on clips.
 
     A batch is `{"audio": ..., "lengths": ...}`. It may also fix the random draws `masked`,
-    `negatives` and `noise`, as `draw` makes them. Keyword arguments change the `Objective`.
+    `negatives` and `noise`, as `draw` makes them. Keyword arguments change the objective.
     """
 
     def __init__(self, model: SpeechEncoder, **settings: Any) -> None:
@@ -48,9 +32,7 @@ class Pretraining(DistributedModel):
         if getattr(model, "quantizer", None) is None:
             raise PortError("This model has no quantizer. Port a pretraining checkpoint.")
         self.model = model
-        self.objective = Objective(
-            **model.description.config["pretraining"]["objective"] | settings
-        )
+        self.objective = replace(model.description.config.pretraining.objective, **settings)
         self.trackers = {
             name: keras.metrics.Mean(name)
             for name in ("contrastive", "diversity", "accuracy", "perplexity")

@@ -1,22 +1,23 @@
-"""Layers after a speech encoder. A head is a list of specs: a kind, a name and its settings."""
+"""The layers that may follow a speech encoder."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
 
 import keras
 import tensorflow as tf
 
 from tf_models.layers.basic import (
     Activation,
-    Dense,
     Layer,
-    LayerNorm,
+    SavedByModel,
     Tensor,
     dropout,
     full,
     masked_mean,
 )
+from tf_models.layers.norms import LayerNorm
+from tf_models.layers.products import Dense
 from tf_models.layers.transformer import Transformer
+from weights.configs.layers import HeadLayer
 
 
 class Dropout(Layer):
@@ -44,35 +45,60 @@ class Pooling(Layer):
         return tf.concat([mean[:, 0], tf.sqrt(variance) + 1e-5], 1)
 
 
-def batch_norm(name: str, width: int, epsilon: float, momentum: float) -> keras.Layer:
-    layer = keras.layers.BatchNormalization(
-        name=name, epsilon=epsilon, momentum=momentum, synchronized=True, dtype="float32"
-    )
-    layer.build((None, None, width))
-    return layer
+class ClipNorm(Layer):
+    """Each channel less its mean over time and, if asked, divided by its standard deviation."""
+
+    def __init__(self, name: str, deviation: bool, epsilon: float) -> None:
+        super().__init__(name)
+        self.deviation, self.epsilon = deviation, epsilon
+
+    def call(self, x: Tensor, valid: Tensor) -> Tensor:
+        x -= masked_mean(x, valid)
+        if not self.deviation:
+            return x
+        return x * tf.math.rsqrt(tf.maximum(masked_mean(tf.square(x), valid), self.epsilon**2))
 
 
-KINDS: dict[str, Callable[..., keras.Layer]] = {
-    "activation": Activation,
-    "batch_norm": batch_norm,
-    "dense": Dense,
-    "dropout": Dropout,
-    "layer_norm": LayerNorm,
-    "pooling": Pooling,
-    "transformer": Transformer,
-}
+class BatchNorm(SavedByModel, keras.layers.BatchNormalization):
+    def __init__(self, name: str, width: int, epsilon: float, momentum: float) -> None:
+        super().__init__(
+            name=name, epsilon=epsilon, momentum=momentum, synchronized=True, dtype="float32"
+        )
+        self.build((None, None, width))
+        self.input_spec = None  # it may follow a pooling
 
 
-def make_layer(kind: str, **settings: Any) -> keras.Layer:
-    return KINDS[kind](**settings)
+def make_layer(c: HeadLayer) -> keras.Layer:
+    match c.kind:
+        case "activation":
+            return Activation(c.name, c.function, c.slope)
+        case "batch_norm":
+            return BatchNorm(c.name, c.width, c.epsilon, c.momentum)
+        case "clip_norm":
+            return ClipNorm(c.name, c.deviation, c.epsilon)
+        case "dense":
+            return Dense(c.name, c.inputs, c.outputs, c.bias)
+        case "dropout":
+            return Dropout(c.name, c.rate)
+        case "layer_norm":
+            return LayerNorm(c.name, c.width, c.epsilon)
+        case "pooling":
+            return Pooling(c.name, c.deviation)
+        case "transformer":
+            return Transformer(c.name, c.config, c.stack, c.positions)
+
+
+def make_head(configs: Sequence[HeadLayer]) -> list[keras.Layer]:
+    layers = {name: make_layer(c) for name, c in {c.name: c for c in configs}.items()}
+    return [layers[c.name] for c in configs]
 
 
 def apply_head(layers: list[keras.Layer], x: Tensor, valid: Tensor) -> Tensor:
     for layer in layers:
-        if isinstance(layer, Pooling | Transformer):
+        if isinstance(layer, Pooling | ClipNorm | Transformer):
             x = layer(x, valid=valid)
-        elif isinstance(layer, keras.layers.BatchNormalization):
-            x = layer(x, mask=valid)
+        elif isinstance(layer, BatchNorm):
+            x = tf.identity(layer(x, mask=valid if x.shape.rank == 3 else None))  # drops the mask
         else:
             x = full(layer(x))
     return x

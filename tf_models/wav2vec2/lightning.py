@@ -1,16 +1,21 @@
 """The network of the PyTorch Lightning `Wav2Vec2PretrainingModule`, quirks included."""
 
-from tf_models.layers.basic import Dense, Tensor
-from tf_models.wav2vec2.encoder import ConvStack, Masking, SpeechEncoder
-from tf_models.wav2vec2.standard import Encoder, EncoderConfig, PositionConv
+from tf_models.layers.basic import Tensor
+from tf_models.layers.products import Dense
+from tf_models.wav2vec2.context import Encoder, PositionConv
+from tf_models.wav2vec2.convolutions import ConvStack
+from tf_models.wav2vec2.encoder import SpeechEncoder
+from tf_models.wav2vec2.masking import Masking
 from weights import Description
+from weights.configs.encoders import LightningConfig
 
 
 class LightningWav2Vec2(SpeechEncoder, family="lightning_wav2vec2"):
     def __init__(self, description: Description) -> None:
         super().__init__(description)
-        c, at = EncoderConfig(**description.config["encoder"]), "context_encoder."
-        parts, convs = ("conv", "layernorm", "activation"), description.config["convs"]
+        config: LightningConfig = description.config
+        c, at = config.encoder, "context_encoder."
+        parts, convs = ("conv", "layernorm", "activation"), config.convs
         self.extractor = ConvStack("feature_extractor", "conv_layers.{}", parts, convs)
         # The source computes a norm before this projection and throws the result away.
         self.projection = Dense(f"{at}feature_projection.projection", self.extractor.width, c.width)

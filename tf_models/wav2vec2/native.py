@@ -1,18 +1,23 @@
 """SpeechBrain's own wav2vec2: sinusoidal positions and SpeechBrain's transformer."""
 
-from tf_models.layers.basic import Dense, LayerNorm, Tensor
+from tf_models.layers.basic import Tensor
+from tf_models.layers.norms import LayerNorm
+from tf_models.layers.products import Dense
 from tf_models.layers.transformer import Transformer
-from tf_models.wav2vec2.encoder import ConvStack, Masking, SpeechEncoder
+from tf_models.wav2vec2.convolutions import ConvStack
+from tf_models.wav2vec2.encoder import SpeechEncoder
+from tf_models.wav2vec2.masking import Masking
 from weights import Description
+from weights.configs.encoders import ContextConfig, NativeConfig
 
 
 class Context(Transformer):
     """SpeechBrain's EncoderWrapper: project, mask, add positions, encode."""
 
-    def __init__(self, name: str, channels: int, transformer: dict, dropout: float) -> None:
-        super().__init__(name, transformer, "latent_encoder", "positional_encoding")
+    def __init__(self, name: str, channels: int, c: ContextConfig) -> None:
+        super().__init__(name, c.transformer, "latent_encoder", "positional_encoding")
         self.projection = Dense("input_projector", channels, self.config.width)
-        self.masking = Masking(dropout)
+        self.masking = Masking(c.dropout)
         self.mask_embedding = self.add_weight((self.config.width,), "uniform", name="mask_emb")
 
     def call(  # type: ignore[override]
@@ -26,11 +31,11 @@ class Context(Transformer):
 class NativeWav2Vec2(SpeechEncoder, family="speechbrain_wav2vec2"):
     def __init__(self, description: Description) -> None:
         super().__init__(description)
-        c = description.config
+        c: NativeConfig = description.config
         parts = ("convs.conv_0.conv", "convs.norm_0.norm", "convs.act_0")
-        self.extractor = ConvStack("latent_extractor.extractor", "convblock_{}", parts, c["convs"])
+        self.extractor = ConvStack("latent_extractor.extractor", "convblock_{}", parts, c.convs)
         self.latent_norm = LayerNorm("latent_extractor.norm", self.extractor.width, 1e-5)
-        self.context = Context("latent_encoder", self.extractor.width, **c["context"])
+        self.context = Context("latent_encoder", self.extractor.width, c.context)
 
     def latents(self, audio: Tensor, lengths: Tensor) -> Tensor:
         return self.latent_norm(super().latents(audio, lengths))

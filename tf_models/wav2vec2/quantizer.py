@@ -1,34 +1,31 @@
 """The Gumbel product quantizer that makes wav2vec2's pretraining targets."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import keras
 import tensorflow as tf
 
-from tf_models.layers.basic import Dense, Layer, Tensor
+from tf_models.layers.basic import Layer, Tensor
+from tf_models.layers.products import Dense
+from weights.configs.encoders import QuantizerConfig
+
+
+class Choices(Dense):
+    def kernel_weight(self, shape: Sequence[int], fan_in: int, name: str = "kernel") -> Any:
+        # Unit-variance weights, as in the paper's code: the choice must outweigh the noise.
+        return self.add_weight(shape, keras.initializers.RandomNormal(stddev=1.0), name=name)
 
 
 class Quantizer(Layer):
     """Picks one codeword from each group. Sources differ only in their names and shapes."""
 
-    def __init__(
-        self,
-        name: str,
-        projection: str,
-        codebook: str,
-        codebook_shape: Sequence[int],
-        inputs: int,
-        groups: int,
-        codewords: int,
-        dropout: float,
-    ) -> None:
-        super().__init__(name)
-        self.groups, self.codewords, self.rate = groups, codewords, dropout
-        self.projection = Dense(projection, inputs, groups * codewords)
-        # Unit-variance weights, as in the paper's code: the choice must outweigh the noise.
-        self.projection.kernel.assign(tf.random.normal(self.projection.kernel.shape))
+    def __init__(self, c: QuantizerConfig) -> None:
+        super().__init__(c.name)
+        self.groups, self.codewords, self.rate = c.groups, c.codewords, c.dropout
+        self.projection = Choices(c.projection, c.inputs, c.groups * c.codewords)
         uniform = keras.initializers.RandomUniform(0.0, 1.0)
-        self.codebook = self.add_weight(tuple(codebook_shape), uniform, name=codebook)
+        self.codebook = self.add_weight(tuple(c.codebook_shape), uniform, name=c.codebook)
 
     def call(
         self, x: Tensor, noise: Tensor | None = None, temperature: Tensor | float = 1.0

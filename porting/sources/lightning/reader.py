@@ -7,17 +7,19 @@ import torch
 from torch import Tensor
 
 from porting.options import Options
+from porting.sources import networks
 from porting.sources.lightning.reference import Network, Settings
 from porting.sources.source import Source, Weights, refuse
-from porting.sources.speechbrain.layers import Config
-from porting.sources.transformers import backbone
 from weights import Description
+from weights.configs.encoders import EncoderConfig, LightningConfig, Objective, PretrainingConfig
 from weights.errors import explained
-from weights.weight_map import MAX_LAYERS
+from weights.limits import MAX_LAYERS
+
+OWN_REFERENCE = "the PyTorch reference is port-weights' own, as the original has no package"
 
 
 def read_lightning(file: Path, content: dict[str, Any], options: Options) -> Source:
-    options.only_settings(["sample_rate"])
+    options.only(["sample_rate"])
     weights = Weights()
     weights.add(file)
     if not any(".pos_embedding.conv." in key for key in weights.tensors):
@@ -34,7 +36,13 @@ def read_lightning(file: Path, content: dict[str, Any], options: Options) -> Sou
             network = Network(settings)
         config = _config(settings, network)
         rate = options.settings.get("sample_rate", 16000)
-        description = Description("lightning_wav2vec2", "embed", rate, config)
+        description = Description(
+            family="lightning_wav2vec2",
+            task="embed",
+            sample_rate=rate,
+            config=config,
+            caveats=[OWN_REFERENCE],
+        )
     weights.fill(network, "its hyper_parameters")
 
     def loss(audio: Tensor, masked: Tensor, negatives: Tensor, temperature: float) -> Tensor:
@@ -52,46 +60,46 @@ def read_lightning(file: Path, content: dict[str, Any], options: Options) -> Sou
     return Source(network, network, description, weights, [], pretraining_loss=loss)
 
 
-def _config(settings: Settings, network: Network) -> Config:
+def _config(settings: Settings, network: Network) -> LightningConfig:
     context = settings["context_encoder"]
     encoder, layer = context["encoder"], context["encoder"]["layer"]
     convs = [block.conv for block in network.feature_extractor.conv_layers]
     quantizer = network.quantizer
-    return {
-        "waveform_epsilon": None,
-        "convs": backbone.conv_settings(convs, ["layer"] * len(convs), "gelu"),
-        "encoder": {
-            "layers": encoder["num_layers"],
-            "width": encoder["d_model"],
-            "heads": layer["num_heads"],
-            "ffn": layer["feed_forward_dim"],
-            "activation": "gelu",
-            "pre_norm": layer["layer_norm_first"],
-            "epsilon": 1e-5,
-            "adapter": None,
-            "position_kernel": encoder["pos_embedding"]["kernel_size"],
-            "position_groups": encoder["pos_embedding"]["groups"],
-            "position_activation": "gelu",
-            **dict.fromkeys(
-                ("dropout", "attention_dropout", "activation_dropout"), layer["dropout"]
-            ),
-            "projection_dropout": context["feature_projection"]["dropout"],
-            "layer_drop": encoder["layer_drop"],
-        },
-        "head": [],
-        "outputs": encoder["d_model"],
-        "pretraining": {
-            "quantizer": backbone.quantizer_settings(
+    return LightningConfig(
+        waveform_epsilon=None,
+        convs=networks.convolutions(convs, ["layer"] * len(convs), "gelu"),
+        encoder=EncoderConfig(
+            layers=encoder["num_layers"],
+            width=encoder["d_model"],
+            heads=layer["num_heads"],
+            ffn=layer["feed_forward_dim"],
+            activation="gelu",
+            pre_norm=layer["layer_norm_first"],
+            epsilon=1e-5,
+            adapter=None,
+            position_kernel=encoder["pos_embedding"]["kernel_size"],
+            position_groups=encoder["pos_embedding"]["groups"],
+            position_activation="gelu",
+            dropout=layer["dropout"],
+            attention_dropout=layer["dropout"],
+            activation_dropout=layer["dropout"],
+            projection_dropout=context["feature_projection"]["dropout"],
+            layer_drop=encoder["layer_drop"],
+        ),
+        head=[],
+        outputs=encoder["d_model"],
+        pretraining=PretrainingConfig(
+            quantizer=networks.quantizer(
                 "quantizer", quantizer, "projection", "codebooks", quantizer.groups
             ),
-            "projections": {},
-            "objective": {
-                "mask_probability": settings["mask_prob"],
-                "mask_length": settings["mask_length"],
-                "min_spans": settings["min_masks"],
-                "negatives": settings["num_negatives"],
-                "logit_temperature": settings["contrastive_logits_temperature"],
-                "diversity_weight": settings["diversity_loss_weight"],
-            },
-        },
-    }
+            projections={},
+            objective=Objective(
+                mask_probability=settings["mask_prob"],
+                mask_length=settings["mask_length"],
+                min_spans=settings["min_masks"],
+                negatives=settings["num_negatives"],
+                logit_temperature=settings["contrastive_logits_temperature"],
+                diversity_weight=settings["diversity_loss_weight"],
+            ),
+        ),
+    )

@@ -1,24 +1,35 @@
 """The two kinds of wav2vec2 in SpeechBrain: its wrapper of transformers, and its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from porting.sources.files import Folder
+from porting.sources import networks
+from porting.sources.folder import Folder
 from porting.sources.source import Weights, refuse
-from porting.sources.speechbrain import layers as speechbrain_layers
+from porting.sources.speechbrain import internals, layers
 from porting.sources.speechbrain.hyperparams import Call
 from porting.sources.speechbrain.known_classes import build
-from porting.sources.speechbrain.layers import Config, dense
 from porting.sources.speechbrain.recipe import Recipe
-from porting.sources.transformers import backbone
 from weights import PortError
+from weights.configs.encoders import (
+    ContextConfig,
+    NativeConfig,
+    Objective,
+    PretrainingConfig,
+    SpeechEncoderConfig,
+)
 
 WRAPPERS = ("HuggingFaceWav2Vec2", "Wav2Vec2")
 PRETRAINING_WRAPPERS = ("HuggingFaceWav2Vec2Pretrain", "Wav2Vec2Pretrain")
+WRAPPER_SETTINGS = {
+    "source", "save_path", "output_norm", "freeze", "freeze_feature_extractor", "pretrain",
+    "apply_spec_augment", "output_all_hiddens", "cache_dir", "device", "mask_prob", "mask_length",
+    "normalize_wav",
+}  # fmt: skip
 
 
 @dataclass
@@ -26,9 +37,20 @@ class Backbone:
     family: str
     parts: dict[str, Call]
     modules: dict[str, nn.Module]
+    width: int
     run: Callable[[Tensor], Tensor]
-    describe: Callable[[Weights], Config]  # which tensors are there can change the model
+    describe: Callable[[Weights], SpeechEncoderConfig]  # the tensors can change the model
     pretraining_loss: Callable[[Tensor, Tensor, Tensor, float], Tensor] | None = None
+
+
+def find_backbone(recipe: Recipe) -> Backbone:
+    if call := recipe.find(*WRAPPERS, *PRETRAINING_WRAPPERS):
+        return _wrapped(recipe, call)
+    if call := recipe.find("W2VLatentExtractor"):
+        return _native(recipe, call)
+    calls = [*recipe.modules.values(), *recipe.saved]
+    classes = ", ".join(dict.fromkeys(call.name for call in calls)) or "no modules"
+    refuse(f"The model in {recipe.run.hparams} ({classes})")
 
 
 def _backbone_folder(recipe: Recipe, call: Call) -> Folder:
@@ -63,34 +85,34 @@ def _backbone_folder(recipe: Recipe, call: Call) -> Folder:
     return folder
 
 
-def wrapped(recipe: Recipe, call: Call) -> Backbone:
-    from speechbrain.integrations.huggingface.wav2vec2 import Wav2Vec2
+def _wrapped(recipe: Recipe, call: Call) -> Backbone:
+    from porting.sources.transformers import backbone, settings
 
     if call.kwargs.get("output_all_hiddens"):
         refuse("output_all_hiddens")
+    if unknown := [*call.kwargs.keys() - WRAPPER_SETTINGS, *map(str, call.args[2:])]:
+        refuse(f"{call.name} with the setting {unknown[0]}")
     folder, pretraining = _backbone_folder(recipe, call), call.name in PRETRAINING_WRAPPERS
     kind = "Wav2Vec2ForPreTraining" if pretraining else "Wav2Vec2Model"
-    model = backbone.build_model(kind, backbone.read_config(folder), folder)
+    model = backbone.build_model(kind, settings.load_config(folder), folder)
     model.config.apply_spec_augment = call.kwargs.get("apply_spec_augment", False)
     trunk, prefix = (
         (model.wav2vec2, "wav2vec2.model.wav2vec2.") if pretraining else (model, "wav2vec2.model.")
     )
-    preprocessor = backbone.read_preprocessor(folder)
-    if not (preprocessor or pretraining):
-        recipe.notes.append(backbone.NO_PREPROCESSOR)
-
-    # The constructor would download the backbone's weights, which the checkpoint replaces.
-    wrapper = Wav2Vec2.__new__(Wav2Vec2)
-    nn.Module.__init__(wrapper)
-    wrapper.model, wrapper.freeze, wrapper.output_all_hiddens = model, False, False
-    wrapper.normalize_wav = (
-        call.kwargs.get("normalize_wav", True)
-        if pretraining
-        else preprocessor.get("do_normalize", True)
-    )
-    wrapper.output_norm = call.kwargs.get("output_norm", False)
-    if not isinstance(wrapper.output_norm, bool):
+    if folder.has("adapter_config.json"):
+        refuse(f"A backbone with a PEFT adapter ({folder})")
+    files = settings.gather([folder], settings.PREPROCESSOR_FILES)
+    if pretraining:
+        normalize = call.kwargs.get("normalize_wav", True)
+    elif preprocessor := settings.load_preprocessor(files, model.config):
+        normalize = preprocessor.do_normalize
+    else:
+        normalize = True
+        recipe.caveats.append(settings.NO_PREPROCESSOR)
+    output_norm = call.kwargs.get("output_norm", False)
+    if not isinstance(output_norm, bool):
         raise PortError(f"output_norm in {recipe.run.hparams} must be True or False.")
+    wrapper = internals.wrap(model, normalize, output_norm)
     if call.name == "HuggingFaceWav2Vec2" and "output_norm" not in call.kwargs:
         raise PortError(
             f"{recipe.run.hparams} leaves output_norm to its default, which was True up to "
@@ -98,22 +120,22 @@ def wrapped(recipe: Recipe, call: Call) -> Backbone:
         )
 
     def prepare(audio: Tensor) -> Tensor:
-        return nn.functional.layer_norm(audio, audio.shape[1:]) if wrapper.normalize_wav else audio
+        return nn.functional.layer_norm(audio, audio.shape[1:]) if normalize else audio
 
-    def describe(weights: Weights) -> Config:
+    def describe(weights: Weights) -> SpeechEncoderConfig:
         backbone.match_mask_embedding(trunk, weights, prefix)
-        config = backbone.backbone_settings(trunk, prefix)
-        config["waveform_epsilon"] = 1e-5 if wrapper.normalize_wav else None
-        config["output_norm"] = wrapper.output_norm
-        if pretraining:
-            masks = {
-                "mask_probability": call.kwargs.get("mask_prob", 0.65),
-                "mask_length": call.kwargs.get("mask_length", 10),
-            }
-            config["pretraining"] = backbone.pretraining_settings(model, "wav2vec2.model.", **masks)
-        return config
+        config = backbone.describe(trunk, prefix, 1e-5 if normalize else None)
+        if not pretraining:
+            return replace(config, output_norm=output_norm)
+        masks = {
+            "mask_probability": call.kwargs.get("mask_prob", 0.65),
+            "mask_length": call.kwargs.get("mask_length", 10),
+        }
+        objective = backbone.describe_pretraining(model, "wav2vec2.model.", **masks)
+        return replace(config, pretraining=objective)
 
-    result = Backbone("wav2vec2", {"wav2vec2": call}, {"wav2vec2": wrapper}, wrapper, describe)
+    parts, modules = {"wav2vec2": call}, {"wav2vec2": wrapper}
+    result = Backbone("wav2vec2", parts, modules, model.config.hidden_size, wrapper, describe)
     if pretraining:
         result.run = lambda audio: trunk(prepare(audio))[0]
         result.pretraining_loss = lambda x, *draws: backbone.pretraining_loss(
@@ -122,9 +144,8 @@ def wrapped(recipe: Recipe, call: Call) -> Backbone:
     return result
 
 
-def native(recipe: Recipe, extractor: Call) -> Backbone:
-    calls = [*recipe.modules.values(), *recipe.calls(recipe.entries).values()]
-    context = next((c for c in calls if c.target.endswith("wav2vec.EncoderWrapper")), None)
+def _native(recipe: Recipe, extractor: Call) -> Backbone:
+    context = next((c for c in recipe.calls if c.target.endswith("wav2vec.EncoderWrapper")), None)
     if context is None:
         raise PortError(f"{recipe.run.hparams} has a latent extractor but no EncoderWrapper.")
     parts = {"latent_extractor": extractor, "latent_encoder": context}
@@ -134,45 +155,46 @@ def native(recipe: Recipe, extractor: Call) -> Backbone:
     m = nn.ModuleDict({name: build(call) for name, call in parts.items()})
     convs = [layer for layer in m.latent_extractor.modules() if isinstance(layer, nn.Conv1d)]
     encoder = m.latent_encoder
-    config: Config = {
-        "waveform_epsilon": 1e-5,
-        "convs": backbone.conv_settings(convs, ["layer"] * len(convs), "gelu"),
-        "context": {
-            "transformer": speechbrain_layers.transformer(
-                encoder.latent_encoder, encoder.positional_encoding
-            ),
-            "dropout": encoder.dropout_encoder_input.p,
-        },
-        "pretraining": _native_pretraining(recipe, m) if "feat_proj" in parts else None,
-        "outputs": encoder.input_projector.out_features,
-    }
+    config = NativeConfig(
+        waveform_epsilon=1e-5,
+        convs=networks.convolutions(convs, ["layer"] * len(convs), "gelu"),
+        context=ContextConfig(
+            transformer=layers.transformer(encoder.latent_encoder, encoder.positional_encoding),
+            dropout=encoder.dropout_encoder_input.p,
+        ),
+        pretraining=_native_pretraining(recipe, m) if "feat_proj" in parts else None,
+        head=[],
+        outputs=encoder.input_projector.out_features,
+    )
 
     def run(audio: Tensor) -> Tensor:
         return encoder(m.latent_extractor(audio))["embeddings"]
 
-    def describe(weights: Weights) -> Config:
+    def describe(weights: Weights) -> SpeechEncoderConfig:
         weights.skip("target_quantiser.quantiser.max_ent", "a constant that no output depends on")
         return config
 
     def loss(audio: Tensor, masked: Tensor, negatives: Tensor, temperature: float) -> Tensor:
-        objective, latents = config["pretraining"]["objective"], m.latent_extractor(audio)
+        assert config.pretraining
+        objective, latents = config.pretraining.objective, m.latent_extractor(audio)
         predicted = m.feat_proj(encoder(latents, mask=masked)["embeddings"])
         m.target_quantiser.quantiser.curr_temp = temperature
-        with backbone.sampling(m.target_quantiser):
+        with networks.sampling(m.target_quantiser):
             chosen, meta = m.target_quantiser(latents[masked][None])
         targets = torch.zeros_like(predicted).masked_scatter(masked[..., None], chosen)
         contrastive = contrastive_loss(
-            predicted, targets, masked, negatives, objective["logit_temperature"]
+            predicted, targets, masked, negatives, objective.logit_temperature
         )
-        return contrastive + objective["diversity_weight"] * meta["diversity_loss"]
+        return contrastive + objective.diversity_weight * meta["diversity_loss"]
 
     return Backbone(
         "speechbrain_wav2vec2",
         parts,
         dict(m),
+        config.outputs,
         run,
         describe,
-        loss if config["pretraining"] else None,
+        loss if config.pretraining else None,
     )
 
 
@@ -189,27 +211,27 @@ def contrastive_loss(
     return total / masked.sum()
 
 
-def _native_pretraining(recipe: Recipe, m: nn.ModuleDict) -> Config:
+def _native_pretraining(recipe: Recipe, m: nn.ModuleDict) -> PretrainingConfig:
     quantiser, entries = m.target_quantiser.quantiser, recipe.entries
     del quantiser.max_ent
     loss = recipe.find("ContrastiveLoss")
-    return {
-        "quantizer": backbone.quantizer_settings(
+    return PretrainingConfig(
+        quantizer=networks.quantizer(
             "target_quantiser.quantiser", quantiser, "weight_proj", "vars", quantiser.groups
         ),
-        "projections": {
-            "context": next(speechbrain_layers.head("feat_proj", m.feat_proj)),
-            "targets": dense("target_quantiser.proj", m.target_quantiser.proj),
+        projections={
+            "context": next(s for s in layers.head("feat_proj", m.feat_proj) if s.kind == "dense"),
+            "targets": networks.dense("target_quantiser.proj", m.target_quantiser.proj),
         },
-        "objective": {
-            "mask_probability": entries.get("mask_prob", 0.65),
-            "mask_length": entries.get("mask_length", 10),
-            "negatives": entries.get("num_negatives", 100),
-            "diversity_weight": entries.get("diversity_loss_weight", 0.1),
-            "logit_temperature": loss.kwargs.get("logit_temp", 0.1) if loss else 0.1,
-            "entropy_epsilon": 1e-7,
-            "gumbel_start": quantiser.max_temp,
-            "gumbel_end": quantiser.min_temp,
-            "gumbel_decay": quantiser.temp_decay,
-        },
-    }
+        objective=Objective(
+            mask_probability=entries.get("mask_prob", 0.65),
+            mask_length=entries.get("mask_length", 10),
+            negatives=entries.get("num_negatives", 100),
+            diversity_weight=entries.get("diversity_loss_weight", 0.1),
+            logit_temperature=loss.kwargs.get("logit_temp", 0.1) if loss else 0.1,
+            entropy_epsilon=1e-7,
+            gumbel_start=quantiser.max_temp,
+            gumbel_end=quantiser.min_temp,
+            gumbel_decay=quantiser.temp_decay,
+        ),
+    )

@@ -10,7 +10,7 @@ from porting.sources.source import refuse
 from porting.sources.speechbrain.hyperparams import Call, Unavailable
 from weights import PortError
 from weights.errors import explained
-from weights.weight_map import MAX_LAYERS, MAX_SIZE
+from weights.limits import MAX_LAYERS, MAX_SIZE
 
 try:
     import speechbrain  # noqa: F401
@@ -31,12 +31,14 @@ KNOWN = {
     f"{LOBES}.transformer.TransformerASR": {"TransformerASR"},
     f"{LOBES}.VanillaNN": {"VanillaNN"},
     "speechbrain.nnet.activations": {"Softmax"},
-    "speechbrain.nnet.containers": {"Sequential"},
+    "speechbrain.nnet.containers": {"LengthsCapableSequential", "Sequential"},
     "speechbrain.nnet.linear": {"Linear"},
     "speechbrain.nnet.normalization": {"BatchNorm1d", "LayerNorm"},
     "speechbrain.nnet.pooling": {"StatisticsPooling"},
+    "speechbrain.processing.features": {"InputNormalization"},
     "torch.nn": {
-        "Dropout", "GELU", "LeakyReLU", "Linear", "LogSoftmax", "ReLU", "SiLU", "Sigmoid", "Tanh",
+        "Dropout", "GELU", "Identity", "LeakyReLU", "Linear", "LogSoftmax", "ReLU", "Sequential",
+        "SiLU", "Sigmoid", "Softmax", "Tanh",
     },
 }  # fmt: skip
 MAX_VALUES = 2_000

@@ -12,4 +12,5 @@ def read_speechbrain(run: Run, options: Options) -> Source:
     recipe = Recipe(run, options)
     source = read_separator(recipe) if is_separator(recipe) else read_encoder(recipe)
     source.companions["hyperparams.yaml"] = run.hparams
+    source.companions |= {script.path.name: script.path for script in recipe.scripts}
     return source

@@ -1,106 +1,103 @@
-"""CTC vocabularies and class labels: each token, and the text that it stands for."""
+"""Find a recipe's tokenizer or labels, and load them into upstream's own classes."""
 
-import ast
-import re
-from dataclasses import replace
+import tempfile
 from pathlib import Path
+from typing import Any
 
-from porting.options import Options
-from porting.sources.files import Folder, check_file, read_json
+from porting.sources.files import check_file
+from porting.sources.folder import Folder
 from porting.sources.source import refuse
-from weights import Description, PortError
+from porting.sources.speechbrain.hyperparams import Call
+from porting.sources.speechbrain.recipe import Recipe
+from porting.sources.speechbrain.saved_files import holder, locate, saved_entries
+from weights import PortError
 from weights.errors import explained
 
-Tokens = dict[int, tuple[str, str]]  # id -> (token, text)
 MEND = "Name the model's own with --vocabulary."
+CLASSES = ("CTCTextEncoder", "TextEncoder", "CategoricalEncoder", "SentencePieceProcessor")
+USUAL_NAMES = (
+    "tokenizer.ckpt", "label_encoder.ckpt", "label_encoder.txt", "labelencoder.txt", "vocab.txt",
+)  # fmt: skip
 
 
-def attach(description: Description, tokens: Tokens | None, blank: int) -> Description:
-    """Outputs beyond the vocabulary, which recipes often have, stand for no text."""
-    outputs = description.config["outputs"]
-    if type(blank) is not int or not 0 <= blank < outputs:
-        raise PortError(f"The blank index {blank!r} is not among the model's {outputs} outputs.")
-    if tokens is None:
-        note = (
-            "No vocabulary was found, so the port gives logits but no text. Add --vocabulary FILE."
-        )
-        return replace(description, blank=blank, notes=[*description.notes, note])
-    rows = [tokens.get(i, ("", "")) for i in range(outputs)]
-    vocabulary, spellings = [row[0] for row in rows], [row[1] for row in rows]
-    return replace(description, vocabulary=vocabulary, spellings=spellings, blank=blank)
+class WordPieces:
+    """BERT's vocab.txt, as the AISHELL recipe uses it: characters with no spaces between."""
+
+    def __init__(self, tokens: list[str]) -> None:
+        self.tokens = tokens
+
+    def decode_ids(self, ids: list[int]) -> str:
+        spoken = (self.tokens[i] for i in ids if self.tokens[i] not in ("[PAD]", "[CLS]", "[SEP]"))
+        return "".join(token.removeprefix("##") for token in spoken)
 
 
-def from_transformers(folders: list[Folder], options: Options) -> Tokens | None:
-    def find(name: str) -> Path | None:
-        return next(filter(None, (folder.find(name) for folder in folders)), None)
-
-    file = check_file(Path(options.vocabulary)) if options.vocabulary else find("vocab.json")
-    if file is None:
-        return None
-    settings, ids = read_json(find("tokenizer_config.json")), read_json(file)
-    with explained(f"{file} is not a vocabulary for this model", MEND):
-        if any(isinstance(entry, dict) for entry in ids.values()):  # MMS has one for each language
-            ids = ids[options.settings.get("target_lang") or settings.get("target_lang") or "eng"]
-        else:
-            added = settings.get("added_tokens_decoder", {})
-            ids |= read_json(find("added_tokens.json")) | {
-                t["content"]: i for i, t in added.items()
-            }
-
-        def token(name: str, default: str) -> str:
-            value = settings.get(name, default)
-            return value["content"] if isinstance(value, dict) else value
-
-        special = {
-            token("word_delimiter_token", "|"): settings.get("replace_word_delimiter_char", " "),
-            token("pad_token", "<pad>"): "",
-        }
-        case = str.lower if settings.get("do_lower_case") else str
-        return {int(i): (name, case(special.get(name, name))) for name, i in ids.items()}
-
-
-def from_label_encoder(file: Path) -> Tokens:
-    """SpeechBrain's text format: `<Python literal> => <index>` lines, a rule, then extras."""
-    with explained(f"{file} is not a label encoder's file", MEND):
-        table = re.split(r"^={16}\s*$", file.read_text("utf-8-sig"), flags=re.MULTILINE)[0]
-        tokens: Tokens = {}
-        for line in filter(str.strip, table.split("\n")):
-            literal, _, index = line.rpartition(" => ")
-            label = str(ast.literal_eval(literal.strip()))
-            if int(index) in tokens or int(index) < 0:
-                raise ValueError(f"the index {int(index)} is negative or stands twice")
-            tokens[int(index)] = (label, label.encode().decode())
-        if not tokens:
-            raise ValueError("it lists no labels")
-        return tokens
+def find_vocabulary(recipe: Recipe, role: str) -> tuple[str, Path] | None:
+    """Its name in a restored folder, and the file. `role` is the interface's name for it."""
+    if recipe.options.vocabulary:
+        file = check_file(Path(recipe.options.vocabulary))
+        return file.name, file
+    entry = recipe.entries.get(role)
+    saved = [s for s in saved_entries(recipe) if s.entry.name in CLASSES]
+    saved = [own] if isinstance(entry, Call) and (own := holder(recipe, entry)) else saved
+    if len({s.entry for s in saved}) > 1:
+        names = " and ".join(s.stem for s in saved)
+        raise PortError(f"{recipe.run.hparams} has both {names}. {MEND}")
+    if saved and (saved[0].path or recipe.run.weights.has(f"{saved[0].stem}.ckpt")):
+        return locate(recipe, saved[0])
+    trained = f"{recipe.entries.get('output_neurons')}_{recipe.entries.get('token_type')}.model"
+    for folder in recipe.run.folders:
+        if found := folder.find(trained, *USUAL_NAMES):
+            return found.name, found
+    if saved:
+        return locate(recipe, saved[0])
+    if isinstance(entry, Call) and entry.target.endswith("BertTokenizer.from_pretrained"):
+        name = entry.kwargs.get("pretrained_model_name_or_path", *entry.args[:1])
+        try:
+            return "vocab.txt", Folder.open(str(name)).need("vocab.txt")
+        except PortError as error:
+            raise PortError(f"{error} Or name its vocab.txt with --vocabulary.") from error
+    return None
 
 
-def from_sentencepiece(file: Path) -> Tokens:
+def load_vocabulary(file: Path) -> tuple[Any, dict[int, str]]:
+    """The tokenizer and its tokens. Any of the three kinds may be called tokenizer.ckpt."""
+    start = check_file(file).read_bytes()[:4096]
+    if b" => " in start:
+        return _label_encoder(file)
+    if b"[PAD]" not in start[:16]:
+        return _sentencepiece(file)
+    with explained(f"{file} is not a BERT vocabulary", MEND):
+        tokens = file.read_text("utf-8-sig").removesuffix("\n").split("\n")
+    return WordPieces(tokens), dict(enumerate(tokens))
+
+
+def _label_encoder(file: Path) -> tuple[Any, dict[int, str]]:
+    from speechbrain.dataio.encoder import CTCTextEncoder
+
+    encoder = CTCTextEncoder()
+    with (
+        explained(f"{file} is not a label encoder's file", MEND),
+        tempfile.TemporaryDirectory() as at,
+    ):
+        # Upstream's loader takes no byte order mark or empty line, and needs the closing part.
+        lines = [
+            f"{line.strip()}\n" for line in file.read_text("utf-8-sig").split("\n") if line.strip()
+        ]
+        if encoder.EXTRAS_SEPARATOR not in lines:
+            lines += [encoder.EXTRAS_SEPARATOR, "'starting_index' => 0\n"]
+        Path(at, "labels").write_text("".join(lines), "utf-8")
+        encoder.load(Path(at, "labels"))
+        if len(encoder.ind2lab) != len(encoder.lab2ind) or min(encoder.ind2lab) < 0:
+            raise ValueError("an index is negative, or an index or a label stands twice")
+        encoder.ignore_len()
+        return encoder, {i: str(label).encode().decode() for i, label in encoder.ind2lab.items()}
+
+
+def _sentencepiece(file: Path) -> tuple[Any, dict[int, str]]:
     from sentencepiece import SentencePieceProcessor
 
     with explained(f"{file} is not a SentencePiece model", MEND):
         model = SentencePieceProcessor(model_proto=file.read_bytes())
-    tokens = {}
-    for i in range(model.vocab_size()):
-        if model.is_byte(i):
-            refuse("A SentencePiece model with byte fallback")
-        piece = model.id_to_piece(i)
-        special = model.is_unknown(i) or model.is_control(i)
-        tokens[i] = (piece, model.decode_ids([i]) if special else piece.replace("▁", " "))
-    return tokens
-
-
-def from_wordpiece(file: Path) -> Tokens:
-    """BERT's vocab.txt, as the AISHELL recipe uses it: characters with no spaces between."""
-    with explained(f"{file} is not a BERT vocabulary", MEND):
-        names = file.read_text("utf-8-sig").removesuffix("\n").split("\n")
-    silent = {"[PAD]", "[CLS]", "[SEP]"}
-    return {i: (n, "" if n in silent else n.removeprefix("##")) for i, n in enumerate(names)}
-
-
-def from_file(file: Path) -> Tokens:
-    """Any of SpeechBrain's three kinds; all of them may be called tokenizer.ckpt."""
-    start = check_file(file).read_bytes()[:4096]
-    if b" => " in start:
-        return from_label_encoder(file)
-    return from_wordpiece(file) if b"[PAD]" in start[:16] else from_sentencepiece(file)
+    if any(map(model.is_byte, range(model.vocab_size()))):
+        refuse("A SentencePiece model with byte fallback")
+    return model, {i: model.id_to_piece(i) for i in range(model.vocab_size())}

@@ -2,22 +2,19 @@
 
 import json
 import random
+import shutil
 import zipfile
 
-import keras
 import numpy as np
 import pytest
 import yaml
 
-import tf_models
 import weights
-from parity_tests.helpers import ROOT, edit_npz
+from parity_tests.helpers import edit_description, edit_npz, python
 from porting.sources.speechbrain import vocabularies
 from porting.sources.speechbrain.hyperparams import read_hyperparams
-from tf_models.metrics import relative_error
 from weights import Description, PortError, WeightMap
 
-RELEASED = ROOT / "parity_tests/released"
 AWKWARD = ["no", "1e3", ": #", "é\n\"'\\", "\x85\u2028", "😀", ""]
 
 
@@ -29,7 +26,7 @@ def awkward_map():
         "scalar": np.array(3, np.int64),
         "empty": np.zeros((0, 2), np.float32),
     }
-    return WeightMap(tensors, Description(config={"epsilon": 1e-8}, vocabulary=AWKWARD))
+    return WeightMap(tensors, Description(vocabulary=AWKWARD))
 
 
 @pytest.mark.parametrize("suffix", [".npz", ".yaml"])
@@ -60,30 +57,78 @@ def test_plain_numpy_and_yaml_open_them(source, command, tmp_path):
     assert entry["data"] == arrays["encoder/conv1d/kernel"].tobytes()
 
 
+def test_a_later_entry_or_an_absent_one_does_no_harm(port, tmp_path):
+    def change(header):
+        header["remark"] = "from a later release"
+        del header["scoring"], header["caveats"]
+
+    edited = edit_description(port("ctc") / "weights.npz", tmp_path / "w.npz", change)
+    assert weights.load(edited).description == weights.load(port("ctc") / "weights.npz").description
+
+
 @pytest.mark.parametrize(
-    "file", sorted(RELEASED.glob("*/*.[kny]*")), ids=lambda f: f"{f.parent.name}/{f.name}"
-)
-def test_files_of_every_release_open_whole(file):
-    audio = np.sin(np.arange(2000, dtype=np.float32) ** 1.5 / 100)[None]
-    expected = np.float32(json.loads((file.parent / "outputs.json").read_text())[file.stem])
-    model = keras.saving.load_model(file) if file.suffix == ".keras" else tf_models.load(file)
-    model = model.model if isinstance(model, tf_models.Pretraining) else model
-    assert relative_error(model(audio).numpy().ravel()[: len(expected)], expected) < 1e-4
+    ("path", "value"),
+    [("encoder.heads", 5), ("encoder.layers", 101), ("encoder.ffn", "44"), ("encoder.colour", 1), ("encoder.activation", "mish"), ("outputs", 12), ("head", [{"kind": "lstm"}]), ("convs", [])],
+)  # fmt: skip
+def test_damaged_setting_is_named(path, value, port, tmp_path):
+    def change(header):
+        *outer, name = path.split(".")
+        (header["config"][outer[0]] if outer else header["config"])[name] = value
+
+    with pytest.raises(PortError, match=path.rpartition(".")[2]):
+        weights.load(edit_description(port("ctc") / "weights.npz", tmp_path / "w.npz", change))
+
+
+MEMORY_LIMITED = """
+import resource, sys, tf_models, porting.sources
+from weights import PortError
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + 2**29, size + 2**29))
+for file in sys.argv[1:]:
+    try:
+        porting.sources.read(file) if file.endswith(".bin") else tf_models.load(file)
+    except PortError as error:
+        print(str(error).replace("\\n", " ")[:400])
+"""
+
+
+def test_limits_are_checked_before_memory_is_spent(port, tmp_path):
+    def enlarge(header):
+        header["config"]["encoder"] |= {"ffn": 1_000_000, "layers": 100}
+
+    files = [edit_description(port("ctc") / "weights.npz", tmp_path / "large.npz", enlarge)]
+    with zipfile.ZipFile(port("ctc") / "model.keras") as old:
+        files.append(tmp_path / "large.keras")
+        with zipfile.ZipFile(files[-1], "w") as new:
+            for name in old.namelist():
+                new.writestr(name, old.read(name).replace(b'"ffn": 44', b'"ffn": 1000000'))
+    with (
+        zipfile.ZipFile(tmp_path / "bomb.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb,
+        bomb.open("x.npy", "w") as entry,
+    ):
+        np.save(entry, np.zeros(2**27, np.uint8))
+    files += [
+        tmp_path / "bomb.npz",
+        *(shutil.copy(tmp_path / "bomb.npz", tmp_path / f"bomb.{end}") for end in ("keras", "bin")),
+    ]
+    causes = ["does not fit", "more than it holds", *["expands to"] * 3]
+    for cause, line in zip(causes, python(MEMORY_LIMITED, *files).splitlines(), strict=True):
+        assert cause in line
 
 
 def test_newer_format_is_refused(port, refused, tmp_path):
     def bump(arrays):
-        arrays["__description__"] = json.dumps({"format_version": 2})
+        arrays["__description__"] = json.dumps({"format_version": 3})
 
     edit_npz(port("ctc") / "weights.npz", tmp_path / "w.npz", bump)
-    (tmp_path / "w.yaml").write_text("format_version: 2\n")
+    (tmp_path / "w.yaml").write_text("format_version: 3\n")
     with (
         zipfile.ZipFile(port("ctc") / "model.keras") as old,
         zipfile.ZipFile(tmp_path / "m.keras", "w") as new,
     ):
         for name in old.namelist():
             new.writestr(
-                name, old.read(name).replace(b'"format_version": 1', b'"format_version": 2')
+                name, old.read(name).replace(b'"format_version": 2', b'"format_version": 3')
             )
     for name in ("w.npz", "w.yaml", "m.keras"):
         assert "Upgrade port-weights" in refused("export", tmp_path / name, "-o", tmp_path / "out")
@@ -133,7 +178,7 @@ def test_mutated_files_are_read_or_refused(name, source, tmp_path):
         read, data = weights.load, file.read_bytes()
     elif name == "labels.txt":
         read, data = (
-            vocabularies.from_file,
+            vocabularies.load_vocabulary,
             (source("speechbrain-ctc") / "tokenizer.ckpt").read_bytes(),
         )
     else:

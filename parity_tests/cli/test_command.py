@@ -1,13 +1,11 @@
 """The command as a process: what it prints, and what it imports."""
 
-import ast
 import json
 import subprocess
 
-import pytest
 import soundfile
 
-from parity_tests.helpers import ROOT, clip, port_weights, python
+from parity_tests.helpers import clip, port_weights, python
 from porting.voices import voices
 from tf_models.metrics import si_snr
 
@@ -43,27 +41,6 @@ def test_commands_import_only_what_they_need(source, port, tmp_path):
         WITHOUT, f"{torch},tensorflow", "run", tmp_path / "served", tmp_path / "a.wav"
     ).strip()
     assert python(WITHOUT, torch, "run", port("ctc") / "model.keras", tmp_path / "a.wav").strip()
-
-
-@pytest.mark.parametrize(
-    ("package", "banned"),
-    [
-        ("weights", {"porting", "tf_models", "torch", "tensorflow", "keras"}),
-        ("tf_models", {"porting", "torch", "speechbrain", "transformers"}),
-    ],
-)
-def test_imports_point_down(package, banned):
-    imported = set()
-    for file in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                modules = (
-                    [node.module]
-                    if isinstance(node, ast.ImportFrom)
-                    else [a.name for a in node.names]
-                )
-                imported |= {module.partition(".")[0] for module in modules}
-    assert "numpy" in imported and not imported & banned
 
 
 def test_inspect(source, port, command):

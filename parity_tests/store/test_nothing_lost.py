@@ -10,17 +10,28 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
+import torch
 
 import porting
 import tf_models
 import weights
 from parity_tests.helpers import edit_npz, port_weights, snapshot
 from porting.jobs import convert as conversion
-from porting.jobs import export as exporting
+from porting.jobs import optimising
 from porting.runners.batches import padded
-from tf_models.wav2vec2 import standard as wav2vec2
+from tf_models.layers.attention import SelfAttention
+from tf_models.optimise.folding import FoldedAttention
+from tf_models.wav2vec2 import context
 
-FILES = {".port-weights", "weights.npz", "model.keras", "parity.html", "parity.json", "serving"}
+FILES = {
+    "port-weights.jsonl",
+    "weights.npz",
+    "model.keras",
+    "parity.html",
+    "parity.json",
+    "serving",
+}
 
 
 @pytest.fixture
@@ -44,23 +55,21 @@ def test_failed_port_gets_a_report_and_replaces_nothing(
     source, earlier, command, monkeypatch, tmp_path
 ):
     before, folder = snapshot(earlier), source("large-bare")
-    monkeypatch.setattr(wav2vec2, "zero_padding", lambda x, _: 2 * x)
+    monkeypatch.setattr(context, "zero_padding", lambda x, _: 2 * x)
     for out in (earlier, tmp_path / "new"):
         assert command("convert", folder, "-o", out)[0] == 1
         assert json.loads((out / "parity.json").read_text())["first_fault"]["layer"]
     assert not (tmp_path / "new/serving").exists()
     assert "failed parity" in command("export", tmp_path / "new", "-o", tmp_path / "new")[2]
     changed = {path.name for path, data in snapshot(earlier).items() if before.get(path) != data}
-    assert changed == {"parity.html", "parity.json", ".port-weights"}
+    assert changed == {"parity.html", "parity.json", "port-weights.jsonl"}
 
 
 def test_a_wrong_export_is_never_numbered(source, port, command, monkeypatch, tmp_path):
     folder = port("ctc")
-    monkeypatch.setattr(
-        tf_models.layers.attention.QueryProjection, "exported", lambda self: self.operands()
-    )
+    monkeypatch.setattr(FoldedAttention, "scaled_query", SelfAttention.scaled_query)
     status, out, _ = command("convert", source("ctc"), "-o", tmp_path / "a")
-    assert status == 1 and "(export)" in out
+    assert status == 1 and "layers/0/attention" in out
     assert command("export", folder, "-o", tmp_path / "b")[0] == 1
     assert not list(tmp_path.rglob("saved_model.pb"))
 
@@ -79,8 +88,44 @@ def test_files_that_we_did_not_write_are_kept(source, earlier, refused, command,
 
     dump = ["dump", source("ctc"), "-o", tmp_path / "w.npz"]
     assert command(*dump)[0] == command(*dump)[0] == 0
-    edit_npz(tmp_path / "w.npz", tmp_path / "w.npz", lambda w: w["lm_head/bias"].fill(0))
+    edited = weights.load(tmp_path / "w.npz")
+    edited["lm_head/bias"] += 1
+    weights.save(edited, tmp_path / "w.npz")
     assert "w.npz" in refused(*dump)
+
+    dump = ["dump", source("speechbrain-classifier"), "-o", tmp_path / "w.yaml"]
+    assert command(*dump)[0] == command(*dump)[0] == 0
+    (tmp_path / "w.yaml").write_text((tmp_path / "w.yaml").read_text().replace("calm", "quiet"))
+    assert "w.yaml" in refused(*dump)
+
+    junit = ["parity", source("ctc"), earlier, "--junit", tmp_path / "ci.xml"]
+    assert command(*junit)[0] == command(*junit)[0] == 0
+    (tmp_path / "ci.xml").write_text((tmp_path / "ci.xml").read_text() + "<!-- mine -->")
+    assert "ci.xml" in refused(*junit)
+
+
+def test_an_earlier_restore_is_kept(source, port, command, refused, tmp_path):
+    for kind in ("ctc", "sepformer", "lightning"):
+        words = ["--like", source(kind), "-o", tmp_path / kind]
+        assert (
+            command("restore", port(kind), *words)[0]
+            == command("restore", port(kind), *words)[0]
+            == 0
+        )
+        before, tuned = snapshot(tmp_path / kind), weights.load(port(kind) / "weights.npz")
+        tuned[next(iter(tuned))] += 1
+        weights.save(tuned, tmp_path / "tuned.npz")
+        assert "already holds a different" in refused("restore", tmp_path / "tuned.npz", *words)
+        assert snapshot(tmp_path / kind) == before
+
+    pickled = shutil.copytree(source("ctc"), tmp_path / "pickled")
+    torch.save(
+        safetensors.torch.load_file(pickled / "model.safetensors"), pickled / "pytorch_model.bin"
+    )
+    (pickled / "model.safetensors").unlink()
+    assert "model.safetensors" in refused(
+        "restore", port("ctc"), "--like", pickled, "-o", tmp_path / "ctc"
+    )
 
 
 def test_an_edited_file_is_the_one_that_counts(source, earlier, refused):
@@ -91,7 +136,7 @@ def test_an_edited_file_is_the_one_that_counts(source, earlier, refused):
     assert porting.check(source("ctc"), earlier).first_fault.layer == "lm_head"
     assert "model.keras" in refused("convert", source("ctc"), "-o", earlier)
     edit_npz(earlier / "weights.npz", earlier / "weights.npz", lambda w: w["lm_head/bias"].fill(0))
-    assert "both changed" in refused("inspect", earlier)
+    assert "weights.npz and model.keras hold different" in refused("inspect", earlier)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +144,7 @@ def test_an_edited_file_is_the_one_that_counts(source, earlier, refused):
     [
         (weights, "save"),
         (conversion, "Verification"),
-        (exporting, "write_version"),
+        (optimising, "write_version"),
         (conversion, "write_report"),
     ],
 )

@@ -1,0 +1,92 @@
+"""Layers that are matrix products: nearly all of a model's weights and arithmetic."""
+
+import math
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from tf_models.layers.basic import Layer, Tensor, frame, pad_steps
+
+Shape = int | tuple[int, ...]
+
+
+class Product(Layer):
+    precision = tf.float32
+
+    def operands(self) -> Sequence[Tensor]:
+        """The weights in the form that `call` uses."""
+        raise NotImplementedError
+
+
+class Dense(Product):
+    """A linear layer or 1x1 convolution; the kernel's shape is `inputs + outputs`.
+
+    On [tokens, width] it is a bare MatMul and BiasAdd, which TensorFlow fuses with the
+    activation or residual sum that follows.
+    """
+
+    def __init__(self, name: str, inputs: Shape, outputs: Shape, bias: bool = True) -> None:
+        super().__init__(name)
+        ins, outs = ((n,) if isinstance(n, int) else tuple(n) for n in (inputs, outputs))
+        self.fan_in, self.units = math.prod(ins), math.prod(outs)
+        self.kernel = self.kernel_weight(ins + outs, self.fan_in)
+        self.bias = self.add_weight(outs, "zeros", name="bias") if bias else None
+
+    def operands(self) -> Sequence[Tensor]:
+        kernel = tf.reshape(self.kernel, [self.fan_in, self.units])
+        return [kernel] if self.bias is None else [kernel, tf.reshape(self.bias, [-1])]
+
+    def call(self, x: Tensor) -> Tensor:
+        kernel, *bias = self.operands()
+        flat = x.shape.rank == 2
+        y = tf.cast(x if flat else tf.reshape(x, [-1, self.fan_in]), kernel.dtype) @ kernel
+        y = tf.nn.bias_add(y, *bias) if bias else y
+        return y if flat else tf.reshape(y, [*tf.unstack(tf.shape(x))[:-1], self.units])
+
+
+class Conv1D(Dense):
+    """An unpadded convolution: [batch, steps, inputs] -> [batch * frames, outputs].
+
+    It is a product with the stacked frames, because TensorFlow fuses GELU with a MatMul and
+    not with a convolution.
+    """
+
+    def __init__(
+        self, name: str, inputs: int, outputs: int, size: int, stride: int, bias: bool
+    ) -> None:
+        super().__init__(name, (size, inputs), outputs, bias)
+        self.size, self.stride = size, stride
+
+    def call(self, x: Tensor) -> Tensor:
+        frames = frame(tf.cast(x, self.precision), self.size, self.stride)
+        return super().call(tf.reshape(frames, [-1, self.fan_in]))
+
+
+class GroupedConv1D(Product):
+    """Pads by half a kernel on both sides.
+
+    The groups are convolved one by one. Keras's Conv1D would send them through XLA, which the
+    server disables, and TensorFlow's own has no gradient on a CPU without oneDNN.
+    """
+
+    def __init__(self, name: str, width: int, size: int, groups: int, weight_norm: bool) -> None:
+        super().__init__(name)
+        self.size, self.groups = size, groups
+        shape, name = (size, width // groups, width), "kernel_v" if weight_norm else "kernel"
+        self.kernel = self.kernel_weight(shape, size * shape[1], name)
+        self.gain = self.add_weight((size, 1, 1), "ones", name="kernel_g") if weight_norm else None
+        self.bias = self.add_weight((width,), "zeros", name="bias")
+
+    def operands(self) -> Sequence[Tensor]:
+        kernel = tf.convert_to_tensor(self.kernel)
+        if self.gain is not None:  # one norm for each tap
+            kernel *= self.gain * tf.math.rsqrt(tf.reduce_sum(kernel**2, [1, 2], keepdims=True))
+        return [self.bias, *tf.split(kernel, self.groups, 2)]
+
+    def call(self, x: Tensor) -> Tensor:
+        bias, *kernels = self.operands()
+        x = pad_steps(tf.cast(x, bias.dtype), self.size // 2, self.size // 2)
+        # Time is the image's height: along its width, oneDNN's gradient is 50 times slower.
+        pairs = zip(tf.split(x[:, :, None], self.groups, 3), kernels, strict=True)
+        groups = [tf.nn.conv2d(part, kernel[:, None], 1, "VALID") for part, kernel in pairs]
+        return tf.concat(groups, 3)[:, :, 0] + bias

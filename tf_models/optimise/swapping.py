@@ -1,0 +1,51 @@
+"""Copy a model with some of its layers exchanged. The copy shares all the others."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import keras
+
+from tf_models.keras_internals import direct_layers
+from tf_models.layers.basic import Layer
+from tf_models.layers.tree import named_layers
+from tf_models.model import SpeechModel
+
+Part = TypeVar("Part", bound=keras.Layer)
+Rule = Callable[[keras.Layer], keras.Layer | None]  # a replacement, or None to look inside
+
+
+def swap(model: Part, rule: Rule) -> Part:
+    done: dict[int, keras.Layer] = {}  # a layer that is used twice is still one layer
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, list):
+            return [visit(item) for item in value]
+        if isinstance(value, dict):
+            return {key: visit(item) for key, item in value.items()}
+        if not isinstance(value, keras.Layer):
+            return value
+        if id(value) not in done:
+            done[id(value)] = rule(value) or with_parts(value)
+        return done[id(value)]
+
+    def with_parts(layer: keras.Layer) -> keras.Layer:
+        if not direct_layers(layer):
+            return layer
+        kind: Any = type(layer)
+        twin = kind.__new__(kind)
+        if isinstance(layer, SpeechModel):
+            SpeechModel.__init__(twin, layer.description)
+        else:
+            Layer.__init__(twin, layer.name)
+        for name, value in vars(layer).items():
+            if name not in vars(twin) and not name.startswith("_"):
+                setattr(twin, name, visit(value))
+        return twin
+
+    return visit(model)
+
+
+def replace_named(model: Part, replacements: Mapping[str, keras.Layer]) -> Part:
+    layers = named_layers(model)
+    by_id = {id(layers[name]): layer for name, layer in replacements.items()}
+    return swap(model, lambda layer: by_id.get(id(layer)))

@@ -1,0 +1,118 @@
+"""Settings of the three spellings of wav2vec2."""
+
+import math
+from typing import Literal
+
+from weights.configs.layers import DenseHead, Function, HeadLayer, StackConfig, TransformerConfig
+from weights.configs.schema import Config, Count, Size
+from weights.limits import MAX_ALL_LAYERS
+
+
+class ConvConfig(Config):
+    inputs: Size
+    outputs: Size
+    size: Size
+    stride: Size
+    bias: bool
+    norm: Literal["layer", "group"] | None
+    activation: Function
+
+
+class EncoderConfig(StackConfig):
+    """The context network with convolved positions."""
+
+    epsilon: float
+    adapter: Size | None  # the inner width of MMS's adapters
+    position_kernel: Size
+    position_groups: Size
+    position_activation: Function
+    attention_dropout: float
+    activation_dropout: float
+    projection_dropout: float
+
+
+class ContextConfig(Config):
+    """The context network with sinusoidal positions."""
+
+    transformer: TransformerConfig
+    dropout: float
+
+
+class SpanConfig(Config):
+    probability: float
+    length: Size
+    minimum: Count
+
+
+class QuantizerConfig(Config):
+    name: str
+    projection: str  # the names of its two parts
+    codebook: str
+    codebook_shape: list[Size]
+    inputs: Size
+    groups: Size
+    codewords: Size
+    dropout: float
+
+
+class Objective(Config):
+    """Pretraining's settings. The defaults are the paper's; a port brings its source's."""
+
+    mask_probability: float = 0.65
+    mask_length: Size = 10
+    min_spans: Count = 2
+    negatives: Count = 100
+    logit_temperature: float = 0.1
+    diversity_weight: float = 0.1
+    entropy_epsilon: float = 1e-30
+    gumbel_start: float = 2.0
+    gumbel_end: float = 0.5
+    gumbel_decay: float = 0.999995
+
+
+class PretrainingConfig(Config):
+    quantizer: QuantizerConfig
+    projections: dict[str, DenseHead]  # of the "context" and the "targets", or neither
+    objective: Objective
+
+
+class SpeechEncoderConfig(Config):
+    waveform_epsilon: float | None  # None if the audio is not normalised
+    convs: list[ConvConfig]
+    head: list[HeadLayer]  # a name that stands twice is one layer, applied twice
+    outputs: Size
+    pretraining: PretrainingConfig | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.convs or len(self.convs) + len(self.head) > MAX_ALL_LAYERS:
+            raise ValueError(f"convs and head must have 1 to the limit of {MAX_ALL_LAYERS} layers")
+
+    @property
+    def hop(self) -> int:
+        return math.prod(conv.stride for conv in self.convs)
+
+    @property
+    def min_samples(self) -> int:
+        """The convolutions' reach."""
+        samples = 1
+        for conv in reversed(self.convs):
+            samples = (samples - 1) * conv.stride + conv.size
+        return samples
+
+
+class Wav2Vec2Config(SpeechEncoderConfig):
+    prefix: str  # of the backbone's names
+    encoder: EncoderConfig
+    mask_embedding: bool
+    spec_augment: SpanConfig | None
+    layer_sum: Literal["last_normed", "last_raw"] | None
+    output_norm: bool
+
+
+class NativeConfig(SpeechEncoderConfig):
+    context: ContextConfig
+
+
+class LightningConfig(SpeechEncoderConfig):
+    encoder: EncoderConfig
