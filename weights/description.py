@@ -34,9 +34,7 @@ class Description(Config):
             object.__setattr__(self, "config", None)
             return
         if self.family not in FAMILY_CONFIGS or self.task not in OUTPUTS:
-            raise ValueError(
-                f"this release has no family {self.family!r} with a task {self.task!r}"
-            )
+            raise ValueError(f"this release has no {self.family!r} for the task {self.task!r}")
         if not isinstance(self.config, kind := FAMILY_CONFIGS[self.family]):
             object.__setattr__(self, "config", kind(**self.config))
         if not MIN_RATE <= self.sample_rate <= MAX_RATE:

@@ -56,7 +56,7 @@ def encoder_run(tmp_path):
             forward=forward,
         )
         encoder = CTCTextEncoder()
-        encoder.update_from_iterable(labels)
+        encoder.update_from_iterable(labels, sequence_input=False)
         encoder.insert_blank(index=0)
         encoder.save(tmp_path / "save/labelencoder.txt")
         return tmp_path
