@@ -13,7 +13,7 @@ import soundfile
 
 from parity_tests.helpers import clip
 from parity_tests.sources.random_folders import WRITERS
-from porting.sources.speechbrain import answers, encoders, recipe
+from porting.sources.speechbrain import answers, encoders, recipe, transcripts
 from porting.sources.transformers import settings
 from tf_models.metrics import si_snr
 
@@ -66,7 +66,7 @@ def other_normalisation(preprocessor):
 
 # Each misreading is the same in the port and in our reference, so only this test can see it.
 MISREADINGS = {
-    "blank": (2, answers, "_blank", lambda blank: blank + 1),
+    "blank": (2, transcripts, "_blank", lambda blank: blank + 1),
     "rate": (1, recipe.Recipe, "sample_rate", lambda rate: 24000 - rate),
     "normalisation": (0, settings, "load_preprocessor", other_normalisation),
     "one token": (2, answers, "load_vocabulary", other_token),

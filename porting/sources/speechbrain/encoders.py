@@ -13,10 +13,10 @@ from porting.sources.speechbrain.hyperparams import Call
 from porting.sources.speechbrain.known_classes import build
 from porting.sources.speechbrain.recipe import Recipe
 from porting.sources.speechbrain.saved_files import read_weights
+from porting.sources.speechbrain.stock_layers import DECODER_CLASSES
 from weights import Description, PortError
 from weights.configs.layers import HeadLayer
 
-DECODERS = "AttentionalRNNDecoder|TransformerASR"
 CTC = r"ctc_loss|CTCLoss|ctc_greedy_decode|CTCTextEncoder|.*CTC.*Searcher|CTCScorer"
 
 
@@ -66,13 +66,15 @@ def _task(recipe: Recipe, head: list[HeadLayer]) -> str:
             refuse("A pooling with no linear layer after it, or with one that needs frames,")
         return "classify"
     stated = "blank_index" in recipe.entries or recipe.options.vocabulary
-    if "dense" in kinds and (recipe.mentions(f"{CTC}|{DECODERS}") or stated):
-        if recipe.mentions(DECODERS) and kinds[-1] == "transformer":
-            refuse("A seq2seq model without a CTC head")
+    if (
+        "dense" in kinds
+        and kinds[-1] != "transformer"
+        and (recipe.mentions(f"{CTC}|{DECODER_CLASSES}") or stated)
+    ):
         return "transcribe"
     if recipe.options.vocabulary:
         raise PortError("--vocabulary is given, but the chain has no layer that predicts tokens.")
-    if recipe.mentions(DECODERS):
+    if recipe.mentions(DECODER_CLASSES):
         refuse("A seq2seq model without a CTC head")
     return "embed"
 

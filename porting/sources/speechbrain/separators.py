@@ -10,11 +10,11 @@ from torch import nn
 
 from porting.sources.source import Source, Weights, refuse
 from porting.sources.speechbrain import layers
-from porting.sources.speechbrain.chains import confirm_separator
 from porting.sources.speechbrain.hyperparams import Call
 from porting.sources.speechbrain.known_classes import build
 from porting.sources.speechbrain.recipe import Recipe
 from porting.sources.speechbrain.saved_files import read_weights
+from porting.sources.speechbrain.separator_chain import confirm_separator
 from weights import Description, PortError
 from weights.configs.layers import TransformerConfig
 from weights.configs.separators import (

@@ -18,6 +18,7 @@ FUNCTIONS = {
     "softmax": ("torch.nn.Softmax", "dim"),
     "log_softmax": ("torch.nn.LogSoftmax", "dim"),
 }
+DECODER_CLASSES = "AttentionalRNNDecoder|TransformerASR"  # those that make a model seq2seq
 DECODERS = re.compile(r"AttentionalRNNDecoder|\.Embedding$|\.decoders\.")
 NOT_LAYERS = re.compile(
     r"augment|optim|scheduler|loss|\.utils\.|\.dataio\.|tokenizer|sentencepiece|\.amp\.",
