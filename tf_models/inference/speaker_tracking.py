@@ -1,19 +1,33 @@
 """Separate a long recording window by window, keeping each speaker on one track.
 
 A separator puts speakers in any order, so each window starts with audio whose separation is
-known: the overlap with the last window and, since that may be a pause, a mixture of each
-track's clearest excerpt so far.
+known: a reminder, which mixes an excerpt of each voice at the window's own level, and the overlap
+with the last window. Those two and the spectra of the voices decide the order.
 """
 
 from collections.abc import Callable
 from itertools import permutations
+from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_models.inference import voice_memory
+from tf_models.inference.voice_memory import EXCERPT_FRAMES, FRAME_SECONDS, TINY, Memory, rms
 from tf_models.layers.basic import Tensor
 
-WINDOW_SECONDS, OVERLAP_SECONDS, EXCERPT_SECONDS = 12.0, 1.0, 2.0
-FORGETTING = 0.9  # each window, an old excerpt's claim shrinks by this factor
+WINDOW_SECONDS, OVERLAP_SECONDS = 12.0, 1.0
+PASS_SECONDS = WINDOW_SECONDS + OVERLAP_SECONDS + EXCERPT_FRAMES * FRAME_SECONDS
+# Against the window's RMS. A loud reminder steadies a window that one voice fills, but from 3 on
+# it drowns the window.
+REMINDER_GAIN = 1.7
+REMINDER_VOTE, OVERLAP_VOTE = 0.3, 0.3  # beside the spectra's, which is about 1
+
+
+class State(NamedTuple):
+    """All that one window hands to the next."""
+
+    tail: Tensor  # [overlap, speakers], or empty before the first window
+    memory: Memory
 
 
 def speaker_orders(speakers: int) -> Tensor:
@@ -36,14 +50,30 @@ def match_levels(sources: Tensor, mixture: Tensor) -> Tensor:
     return sources * tf.cast(tf.transpose(gains, [0, 2, 1]), tf.float32)
 
 
-def _clearest(tracks: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    """For each track, the `size` samples where it most outweighs the others, and by how much."""
-    power = tf.square(tracks)
-    lead = tf.cumsum(2 * power - tf.reduce_sum(power, 1, keepdims=True))
-    lead = lead[size:] - lead[: tf.shape(lead)[0] - size]
-    at = tf.argmax(lead, output_type=tf.int32)[:, None] + tf.range(size)
-    excerpts = tf.gather(tf.transpose(tracks), at, batch_dims=1)
-    return tf.transpose(excerpts), tf.reduce_max(lead, 0)
+def _agreement(known: Tensor, found: Tensor, level: Tensor) -> Tensor:
+    """Two separations [samples, speakers] -> [known, found]. Sound below `level` counts less."""
+    samples = tf.cast(tf.shape(known)[0], tf.float32)
+    energy = tf.maximum(tf.norm(known) * tf.norm(found), samples * tf.square(level))
+    return tf.matmul(known, found, transpose_a=True) / (energy + TINY)
+
+
+def _join(
+    state: State, y: Tensor, reminder: Tensor, level: Tensor, frame: int
+) -> tuple[Tensor, Memory]:
+    """Put a pass [reminder + window, speakers] in the known order, and fade into its window."""
+    lead, shared = tf.shape(reminder)[0], tf.shape(state.tail)[0]
+    echo, y = y[:lead], y[lead:]
+    heard = voice_memory.listen(tf.transpose(y), frame)
+    votes = (
+        voice_memory.likeness(state.memory, heard)
+        + REMINDER_VOTE * _agreement(reminder, echo, level)
+        + OVERLAP_VOTE * _agreement(state.tail, y[:shared], level)
+    )
+    order = speaker_orders(y.shape[1])[tf.argmax(order_scores(votes))]
+    y = tf.gather(y, order, axis=1)
+    fade_in = tf.cast(tf.range(shared) / shared, tf.float32)[:, None]
+    y = tf.concat([state.tail + fade_in * (y[:shared] - state.tail), y[shared:]], 0)
+    return y, voice_memory.learn(state.memory, heard, order)
 
 
 def separate_in_windows(
@@ -55,51 +85,41 @@ def separate_in_windows(
     single_pass: int,
 ) -> Tensor:
     """Audio of up to `single_pass` samples is one exact pass. Longer audio is a single row."""
-    second = min(rate, single_pass / (WINDOW_SECONDS + OVERLAP_SECONDS + EXCERPT_SECONDS))
-    overlap = int(OVERLAP_SECONDS * second)
-    excerpt = int(EXCERPT_SECONDS * second) if speakers > 1 else 0
+    second = min(rate, single_pass / PASS_SECONDS)
+    overlap, frame = int(OVERLAP_SECONDS * second), max(int(FRAME_SECONDS * second), 1)
     samples = tf.shape(audio)[1]
     count = tf.where(samples <= single_pass, 1, -(-samples // int(WINDOW_SECONDS * second)))
-    fade_in = tf.linspace(0.0, 1.0, overlap)[:, None]
 
     def bound(i: Tensor) -> Tensor:
         return i * (samples // count) + tf.minimum(i, samples % count)
 
-    def join(y: Tensor, mixture: Tensor, tail: Tensor, voices: Tensor, claims: Tensor) -> tuple:
-        y = match_levels(y, mixture)[0]
-        known = tf.concat([voices, tail], 0)
-        agreement = tf.matmul(known, y[: tf.shape(known)[0]], transpose_a=True)
-        order = speaker_orders(speakers)[tf.argmax(order_scores(agreement))]
-        y = tf.gather(y, order, axis=1)[tf.shape(voices)[0] :]
-        shared = tf.shape(tail)[0]
-        y = tf.concat([tail + fade_in[:shared] * (y[:shared] - tail), y[shared:]], 0)
-        candidates, leads = _clearest(y, excerpt)
-        voices = tf.pad(voices, [[0, excerpt - tf.shape(voices)[0]], [0, 0]])
-        voices = tf.where(leads > claims, candidates, voices)
-        return y[None], voices, FORGETTING * tf.maximum(leads, claims)
-
-    def run(
-        i: Tensor, pieces: tf.TensorArray, tail: Tensor, voices: Tensor, claims: Tensor
-    ) -> tuple:
+    def run(i: Tensor, pieces: tf.TensorArray, state: State) -> tuple:
         start, stop = bound(i), bound(i + 1)
         window = audio[:, start : stop + overlap]
-        reminder = tf.tile(tf.reduce_sum(voices, 1)[None], [tf.shape(audio)[0], 1])
-        mixture = tf.concat([reminder, window], 1)
-        y = step(mixture, tf.minimum(lengths, tf.shape(window)[1]) + tf.shape(voices)[0])
+        level = rms(window)[0, 0]
+        remembers = tf.reduce_any(state.memory.claims > 0) & (speakers > 1)
+        lead = tf.where(remembers, EXCERPT_FRAMES * frame, 0)
+        reminder = REMINDER_GAIN * level * tf.transpose(voice_memory.recall(state.memory))[:lead]
+        prefix = tf.tile(tf.reduce_sum(reminder, 1)[None], [tf.shape(audio)[0], 1])
+        mixture = tf.concat([prefix, window], 1)
+        y = step(mixture, tf.minimum(lengths, tf.shape(window)[1]) + lead)
         y = tf.ensure_shape(y, [None, None, speakers])
-        y, next_voices, next_claims = tf.cond(
-            count > 1, lambda: join(y, mixture, tail, voices, claims), lambda: (y, voices, claims)
-        )
-        pieces = pieces.write(i, tf.transpose(y[:, : stop - start], [1, 0, 2]))
-        return i + 1, pieces, y[0, stop - start :], next_voices, next_claims
 
-    nothing, tracks = tf.zeros([0, speakers]), tf.TensorShape([None, speakers])
-    pieces = tf.TensorArray(tf.float32, count, infer_shape=False)
+        def joined() -> tuple[Tensor, Memory]:
+            tracks, memory = _join(state, match_levels(y, mixture)[0], reminder, level, frame)
+            return tracks[None], memory
+
+        y, memory = tf.cond(count > 1, joined, lambda: (y, state.memory))
+        pieces = pieces.write(i, tf.transpose(y[:, : stop - start], [1, 0, 2]))
+        return i + 1, pieces, State(y[0, stop - start :], memory)
+
+    state = State(tf.zeros([0, speakers]), voice_memory.blank(speakers, frame))
+    shapes = State(tf.TensorShape([None, speakers]), Memory(*(x.shape for x in state.memory)))
     pieces = tf.while_loop(
         lambda i, *_: i < count,
         run,
-        (0, pieces, nothing, nothing, tf.zeros([speakers])),
-        shape_invariants=(tf.TensorShape([]), None, tracks, tracks, tf.TensorShape([speakers])),
+        (0, tf.TensorArray(tf.float32, count, infer_shape=False), state),
+        shape_invariants=(tf.TensorShape([]), None, shapes),
         parallel_iterations=1,
     )[1]
     return tf.transpose(pieces.concat(), [1, 0, 2])
