@@ -106,14 +106,13 @@ def _distances(known: Tensor, found: Tensor) -> Tensor:
 
 def recall(memory: Memory) -> Tensor:
     """[speakers, samples] that add up to unit power at most. A doubtful excerpt is faint."""
-    gains = tf.minimum(memory.claims / ENOUGH, 1.0) * memory.claims.shape[0] ** -0.5
+    gains = memory.claims / CLEAR * memory.claims.shape[0] ** -0.5
     return memory.excerpts * gains[:, None]
 
 
 def likeness(memory: Memory, heard: Heard) -> Tensor:
     """[known, found]: above 0 if the found track is more like that voice than a stranger is."""
-    enough = tf.minimum(tf.reduce_max(memory.evidence) + TINY, ENOUGH)
-    sure = tf.minimum(memory.evidence / enough, 1.0)
+    sure = memory.evidence / (tf.reduce_max(memory.evidence) + TINY)
     distances = tf.minimum(_distances(memory.spectra, heard.voices.spectra), FARTHEST)
     return sure[:, None] * (STRANGER - distances) * heard.amounts
 
