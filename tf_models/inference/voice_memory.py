@@ -40,8 +40,9 @@ class Heard(NamedTuple):
 
 
 def blank(speakers: int, frame: int) -> Memory:
-    shapes = [min(frame // 2 + 1, BINS)], [], [EXCERPT_FRAMES * frame], []
-    return Memory(*(tf.zeros([speakers, *shape]) for shape in shapes))
+    spectra = tf.zeros([speakers, min(frame // 2 + 1, BINS)])
+    excerpts = tf.zeros([speakers, EXCERPT_FRAMES * frame])
+    return Memory(spectra, tf.zeros([speakers]), excerpts, tf.zeros([speakers]))
 
 
 def listen(tracks: Tensor, frame: int) -> Heard:
