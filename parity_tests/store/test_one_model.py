@@ -158,7 +158,9 @@ class Bench:
         return found
 
     def assert_agreement(self, expected=None):
-        (opinion,) = self.opinions()
+        opinions = self.opinions()
+        assert len(opinions) == 1, opinions
+        (opinion,) = opinions
         if isinstance(opinion, str):
             assert expected is None and "hold different models" in opinion and " and " in opinion
             return None
@@ -166,7 +168,8 @@ class Bench:
         return int(opinion)
 
     def assert_parity_and_export_agree(self, number):
-        assert porting.check(self.source(number), self.port).passed
+        report = porting.check(self.source(number), self.port)
+        assert report.passed, str(report)
         served = porting.Served(porting.export(self.port, self.root / "served"))
         assert served.run(audio=clip(900)[None], lengths=[900])["logits"][0, 0] == number
 

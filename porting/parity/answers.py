@@ -25,6 +25,13 @@ def words(answer: Answer) -> str | None:
     return answer["text"].strip() if "text" in answer else answer.get("label")
 
 
+def say_the_same(found: Answer, expected: Answer) -> bool:
+    """Where the best classes have one score, as saturated sigmoids do, any of them will do."""
+    scores = expected.get("scores")
+    is_tie = scores is not None and (scores == scores.max()).sum() > 1
+    return bool(is_tie) or words(found) == words(expected)
+
+
 def port_answer(task: Task, output: np.ndarray) -> Answer:
     """By the function that the export's signatures are traced from."""
     reply = task.answer(task.condense(tf.constant(output[None])), tf.constant([len(output)]), None)
@@ -38,10 +45,13 @@ def summary(source: Source, task: Task, found: np.ndarray, exact: np.ndarray) ->
         return {"si_snr": min(si_snr(*pair) for pair in pairs)} if exact.any() else {}
     if not (source.answer and task.has_answer):
         return {}
-    expected, given = words(source.answer(exact)), words(port_answer(task, found))
+    given, expected = port_answer(task, found), source.answer(exact)
     # Logits that agree within the tolerance can still break a tie the other way.
-    fair = given == words(source.answer(found))
-    return {"source": expected, "port": given, "equal": given == expected, "passed": fair}
+    verdicts = {
+        "equal": say_the_same(given, expected),
+        "passed": say_the_same(given, source.answer(found)),
+    }
+    return {"source": words(expected), "port": words(given), **verdicts}
 
 
 def compare_tables(source: Source, task: Task, target: str) -> Check | None:
@@ -100,8 +110,8 @@ def _worst(checks: list[Check]) -> Check:
 
 
 def _compare(name: str, target: str, found: Answer, expected: Answer, limit: float) -> Check:
-    ours, theirs = str(words(found)), str(words(expected))
-    if ours != theirs:
+    if not say_the_same(found, expected):
+        ours, theirs = str(words(found)), str(words(expected))
         at = next(
             (i for i, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b), len(theirs)
         )

@@ -12,9 +12,13 @@ def spell(text_of: Callable[[list[int]], str], tokens: Sequence[int]) -> list[st
 
     Each token is put between two others, as tokenizers treat the ends of a text differently.
     """
-    texts = ((token, text_of([token])) for token in tokens)
-    anchor, start = next(((t, text) for t, text in texts if text and text == text.strip()), (0, ""))
-    if not start:
+
+    def is_plain(token: int) -> bool:
+        text = text_of([token])
+        return bool(text) and text == text.strip() and text_of([token, token]).endswith(text)
+
+    if (anchor := next(filter(is_plain, tokens), None)) is None:
         raise PortError("No token of the vocabulary stands for any text. Check its file.")
+    start = text_of([anchor])
     end = text_of([anchor, anchor]).removeprefix(start)
     return [text_of([anchor, t, anchor]).removeprefix(start).removesuffix(end) for t in tokens]

@@ -66,11 +66,8 @@ def _task(recipe: Recipe, head: list[HeadLayer]) -> str:
             refuse("A pooling with no linear layer after it, or with one that needs frames,")
         return "classify"
     stated = "blank_index" in recipe.entries or recipe.options.vocabulary
-    if (
-        "dense" in kinds
-        and kinds[-1] != "transformer"
-        and (recipe.mentions(f"{CTC}|{DECODER_CLASSES}") or stated)
-    ):
+    predicts = "dense" in kinds and kinds[-1] != "transformer"
+    if predicts and (recipe.mentions(f"{CTC}|{DECODER_CLASSES}") or stated):
         return "transcribe"
     if recipe.options.vocabulary:
         raise PortError("--vocabulary is given, but the chain has no layer that predicts tokens.")
