@@ -42,8 +42,9 @@ def test_deferred_weights_get_memory_only_at_a_good_end():
         make()
     with keras_internals.deferred_weights():
         variable = make()
+        keras_internals.start_with(given := make(), np.float32([4, 5, 6]))
         assert variable.shape == (3,) and not made
-    assert made == [(3,)] and variable.numpy().sum() == 3
+    assert made == [(3,)] and variable.numpy().sum() == 3 and given.numpy().sum() == 15
 
 
 def test_a_layer_can_read_its_part_of_a_saved_file(tmp_path):

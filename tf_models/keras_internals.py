@@ -35,6 +35,11 @@ def deferred_weights(allocate: bool = True) -> Iterator[None]:
         global_state.set_global_attribute("uninitialized_variables", [])
 
 
+def start_with(variable: keras.Variable, value: Any) -> None:
+    """Give a deferred weight its first value, so that no random one is made for it."""
+    variable._initializer = lambda shape, dtype: tf.convert_to_tensor(value, dtype)
+
+
 def saved_group(store: Any) -> Any:
     """The HDF5 group that `load_own_variables` was given a part of, with the layers' groups."""
     return store.h5_file[store._h5_entry_path or "/"]

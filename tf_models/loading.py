@@ -11,7 +11,7 @@ import keras
 import numpy as np
 
 import weights
-from tf_models.keras_internals import deferred_weights
+from tf_models.keras_internals import deferred_weights, start_with
 from tf_models.layers.tree import Names, named_weights
 from tf_models.model import FAMILIES, SpeechModel
 from tf_models.saving import description_in
@@ -98,8 +98,9 @@ def load(port: str | Path | WeightMap) -> SpeechModel:
         port = weights.load(file)
     with deferred_weights():  # a config that its tensors do not bear out gets no memory
         model = build(port.description)
-        _fitted(port, named_weights(model))
-    assign(model, port)
+        variables = named_weights(model)
+        for name, array in _fitted(port, variables).items():
+            start_with(variables[name], array.astype(np.float32, copy=False))
     return model
 
 

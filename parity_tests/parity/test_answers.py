@@ -11,6 +11,7 @@ from parity_tests.helpers import edit_description
 from parity_tests.parity.test_faults import CONVS, ENCODER, INTER, INTRA, LAYER
 from porting import sources
 from porting.jobs import convert, optimising
+from tf_models import optimise
 from tf_models.export import signatures
 from tf_models.layers.tree import named_layers
 
@@ -67,16 +68,14 @@ SWAPPED = [
 def test_fault_in_a_swapped_layer_is_blamed_on_it(
     kind, precision, spoilt, factor, blamed, source, tmp_path, monkeypatch
 ):
-    def spoiling(*args):
-        model = real(*args)
+    def spoiling(model):
         variable = named_layers(model)[spoilt].stored[0]
         assert variable.dtype == precision
         variable.assign(variable * factor)
-        return model
+        return real(model)
 
-    real, targets = optimising.optimise, optimising.calibration_targets(precision)
-    for module in (optimising, convert):
-        monkeypatch.setattr(module, "optimise", spoiling)
+    real, targets = optimise.stack_operands, optimising.calibration_targets(precision)
+    monkeypatch.setattr(optimise, "stack_operands", spoiling)
     monkeypatch.setattr(convert, "calibration_targets", lambda _: [targets[0] and 1.0])
     fault = porting.convert(source(kind), tmp_path, precision=precision).first_fault
     assert fault.layer == (blamed or spoilt) and "exported form" in fault.evidence, fault

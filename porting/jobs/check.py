@@ -22,7 +22,7 @@ from porting.store.port import Port
 from porting.store.publishing import REPORT_FILES, check_replaceable
 from porting.store.versions import precision_of
 from tf_models.layers.tree import Names
-from tf_models.optimise.folding import fold
+from tf_models.optimise import optimise
 from weights.folder import Manifest
 
 Files = Sequence[str | Path]
@@ -60,7 +60,7 @@ def check(
         verification.outputs(lambda: Served(version), "export")
     else:
         verification.outputs()
-    verification.locate(lambda: fold(model))
+    verification.locate(lambda: optimise(model))
     if gradients and findings.passed:
         compare_gradients(reference, model, findings)
     report = Report(**vars(findings))

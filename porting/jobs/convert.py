@@ -4,9 +4,9 @@ from pathlib import Path
 
 import tf_models
 import weights
-from porting import sources
+from porting import memory, sources
 from porting.jobs.check import Files, parity_command
-from porting.jobs.optimising import calibration_targets, optimise, slow_bfloat16, stage_version
+from porting.jobs.optimising import calibration_targets, slow_bfloat16, stage_version
 from porting.options import Options
 from porting.parity.verification import Verification
 from porting.progress import tell
@@ -17,6 +17,7 @@ from porting.store.installing import install
 from porting.store.publishing import REPORT_FILES, check_replaceable, publish_reports
 from porting.store.staging import locked, staging
 from porting.store.versions import give_number
+from tf_models.optimise import optimise
 from tf_models.optimise.bfloat16 import matrix_products
 from weights import PortError
 from weights.folder import KERAS_FILE, MAP_FILES, PORT_FILES, Manifest, weight_files
@@ -46,6 +47,7 @@ def convert(
         weights.save(weight_map, stage / map_name)
         model, model_id = tf_models.load(weight_map), weight_map.model_id()
         del weight_map
+        memory.trim()
         model.save(stage / KERAS_FILE)
         verification, products = Verification(reference, model, audio), matrix_products(model)
         del model
@@ -61,6 +63,7 @@ def convert(
 
         if findings.passed:
             findings.precision = precision
+            verification.start_references()
             reduced = stage_version(
                 lambda: verification.model(), model_id, stage / "version", targets, passes
             )

@@ -11,8 +11,8 @@ from porting.progress import tell
 from porting.voices import voices
 from tf_models import SpeechModel
 from tf_models.export.saved_model import write_version
-from tf_models.optimise.bfloat16 import BFLOAT16_TOLERANCE, choose_reduced, reduce
-from tf_models.optimise.folding import fold
+from tf_models.optimise import optimise
+from tf_models.optimise.bfloat16 import BFLOAT16_TOLERANCE, choose_reduced
 from weights import PortError
 
 
@@ -35,10 +35,6 @@ def calibration_targets(precision: str) -> Sequence[float | None]:
     if warning := slow_bfloat16():
         tell(warning)
     return [share * BFLOAT16_TOLERANCE for share in (0.5, 0.4, 0.3, 0.1)]
-
-
-def optimise(model: SpeechModel, reduced: Sequence[str]) -> SpeechModel:
-    return reduce(fold(model), reduced) if reduced else fold(model)
 
 
 def stage_version(

@@ -44,12 +44,12 @@ def open_runner(path: Path, server: str | None) -> Iterator[tuple[Runner, Descri
     else:
         import tf_models
         from tf_models.export.saved_model import write_version
-        from tf_models.optimise.folding import fold
+        from tf_models.optimise import optimise
 
         tell(f"Preparing {port.file}")
         with tempfile.TemporaryDirectory() as folder:
             version = Path(folder, "1")
-            write_version(fold(tf_models.load(port.file)), version, model_id="")
+            write_version(optimise(tf_models.load(port.file)), version, model_id="")
             yield Served(version), description_of(version)
 
 

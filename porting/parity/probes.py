@@ -24,6 +24,7 @@ class Probe:
     layerwise: bool = False  # the others are compared layer by layer only if their result is wrong
     shown: bool = False
     degenerate: bool = False
+    answered: bool = True  # whether it also goes through the task's own signatures
 
     def __post_init__(self) -> None:
         """As a 16-bit WAV file holds it, so that every signature can be given the same audio."""
@@ -34,8 +35,8 @@ class Probe:
 def default_probes(model: SpeechModel, files: Sequence[str | Path] = ()) -> list[Probe]:
     rate, shortest = model.description.sample_rate, model.min_samples
     speech = model.task.typical_input(*voices(rate))
-    if isinstance(model, Separator) and model.count_params() > LARGE_SEPARATOR:
-        speech = speech[:rate]
+    is_slow = isinstance(model, Separator) and model.count_params() > LARGE_SEPARATOR
+    speech = speech[:rate] if is_slow else speech
     boundary = model.boundary
     middle = np.resize(speech[rate // 4 :], boundary)  # past the opening silence
     probes = [
@@ -52,4 +53,6 @@ def default_probes(model: SpeechModel, files: Sequence[str | Path] = ()) -> list
                 f"{file} must have at least {shortest} samples at {rate} Hz, all finite."
             )
         probes.append(Probe(Path(file).name, audio, shown=True))
+    for probe in probes:
+        probe.answered = probe.layerwise or not is_slow
     return probes

@@ -1,7 +1,7 @@
 """The whole check of a ported speech model against its source."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from porting import memory
 from porting.parity import answers
 from porting.parity.layerwise import library_versions
 from porting.parity.numerics import (
@@ -54,7 +55,9 @@ class Verification:
         self.probes = default_probes(model, audio)
         self.model: Callable[[], SpeechModel] = lambda: model
         self._pair: Pair | None = Pair(source.module, model)
-        self._references: dict[Probe, tuple[np.ndarray, np.ndarray]] = {}  # float64, float32
+        self._exact: dict[Probe, np.ndarray] = {}  # the source's result in float64
+        self._noise: dict[Probe, float] = {}  # and its own distance from that in float32
+        self._referencing: Iterator[np.ndarray] | None = None
         self._unexplained: Probe | None = None  # its result is wrong, and no layer is blamed yet
         self.findings = Findings(
             tensors=self._pair.tensors,
@@ -71,10 +74,18 @@ class Verification:
             if probe.layerwise:
                 self.findings.absorb(self._layers_on(probe, self._pair))
 
+    def start_references(self) -> None:
+        """Run the source on the other probes in the background. An export uses only one core."""
+        if self._referencing is None:
+            pool = ThreadPoolExecutor(1)
+            self._referencing = pool.map(self._reference, self.probes)
+            pool.shutdown(wait=False)
+
     def release_model(self, load: Callable[[], SpeechModel]) -> None:
         """Make room for the export. The model is loaded again only to locate a fault."""
         self.model, self._pair = load, None
         gc.collect()
+        memory.trim()
 
     def outputs(self, start: Callable[[], Runner] | None = None, target: str = KERAS) -> None:
         """Every probe as a row of one padded batch, against the source on that clip alone."""
@@ -90,7 +101,11 @@ class Verification:
         for probe, found in zip(self.probes, raw, strict=True):
             findings.outputs.append(self._check_output(probe, found, target))
         if findings.passed and (self.source.answer or output == "sources"):
-            limits = [check.measure.tolerance for check in findings.outputs]
+            asked = [i for i, probe in enumerate(self.probes) if probe.answered]
+            raw, limits = (
+                [raw[i] for i in asked],
+                [findings.outputs[i].measure.tolerance for i in asked],
+            )
             for name, rows in replies.items():
                 check = answers.compare_signature(
                     name, target, rows, raw, limits, self.source.answer
@@ -122,18 +137,22 @@ class Verification:
         clips, rate = [probe.audio for probe in self.probes], self.source.description.sample_rate
         requests: dict[str, dict[str, Any]] = {"serving_default": padded(clips, FILL)}
         if every_signature:
-            requests[self.task.name] = requests["serving_default"]
+            clips = [probe.audio for probe in self.probes if probe.answered]
+            requests[self.task.name] = padded(clips, FILL)
             requests[f"{self.task.name}_wav"] = {"wav": [answers.as_wav(x, rate) for x in clips]}
 
-        def run_all() -> dict[str, Rows]:
-            runner = start()
-            return {name: trimmed(runner.run(name, **feeds)) for name, feeds in requests.items()}
-
-        with ThreadPoolExecutor(1) as pool:  # a graph's first run mostly optimises it, on one core
-            pending = pool.submit(run_all)
-            for probe in self.probes:
-                self._reference(probe)
-        return pending.result()
+        # Loading a graph and each signature's first run are mostly work for one core.
+        with ThreadPoolExecutor(2) as pool:
+            loading = pool.submit(start)
+            pending = {
+                name: pool.submit(
+                    lambda name, feeds: loading.result().run(name, **feeds), name, feeds
+                )
+                for name, feeds in requests.items()
+            }
+            self.start_references()
+            list(self._referencing or ())
+        return {name: trimmed(reply.result()) for name, reply in pending.items()}
 
     def _layers_on(self, probe: Probe, pair: Pair, rounding: float = ROUNDING) -> Findings:
         tell(f"Comparing every layer on {probe.name}")
@@ -142,30 +161,42 @@ class Verification:
             found, passes = pair.compare(
                 lambda: self.source.run(torch.tensor(audio)), lambda: pair.model(audio), rounding
             )
-        self._references[probe] = passes.outputs["float64"][0][0], passes.outputs["float32"][0][0]
+        exact, single = (passes.outputs[dtype][0][0] for dtype in ("float64", "float32"))
+        self._exact[probe], self._noise[probe] = exact, relative_error(single, exact)
         if found.first_fault:
             found.first_fault.probe = probe.name
         return found
 
-    def _reference(self, probe: Probe) -> tuple[np.ndarray, float]:
-        """The source's result for this clip alone, and float32's distance from it."""
-        if probe not in self._references:
-            audio = torch.tensor(probe.audio[None])
-            with torch.no_grad(), full_float32():
-                single = self.source.run(audio)[0].numpy()
-                with Float64():
-                    self._references[probe] = self.source.run(audio.double())[0].numpy(), single
-        exact, single = self._references[probe]
-        return exact, relative_error(single, exact)
+    def _reference(self, probe: Probe) -> np.ndarray:
+        if probe not in self._exact:
+            with Float64():
+                self._exact[probe] = self._source_on(probe.audio.astype(np.float64))
+        return self._exact[probe]
+
+    def _source_on(self, audio: np.ndarray) -> np.ndarray:
+        with torch.no_grad(), full_float32():
+            return self.source.run(torch.tensor(audio[None]))[0].numpy()
+
+    def _tolerance(self, probe: Probe, error: float) -> float:
+        """A probe's own noise is measured only if that of the first ones does not cover `error`."""
+        usual = max(noise for other, noise in self._noise.items() if other.layerwise)
+        if error > tolerance(usual, ACCUMULATED_MARGIN) and probe not in self._noise:
+            self._noise[probe] = relative_error(
+                self._source_on(probe.audio), self._reference(probe)
+            )
+        return tolerance(max(usual, self._noise.get(probe, 0.0)), ACCUMULATED_MARGIN)
 
     def _check_output(self, probe: Probe, found: np.ndarray, target: str) -> Check:
-        findings, description = self.findings, self.source.description
-        exact, noise = self._reference(probe)
-        usual = max(self._reference(other)[1] for other in self.probes if other.layerwise)
-        limit = tolerance(max(noise, usual), ACCUMULATED_MARGIN)
+        findings, description, exact = (
+            self.findings,
+            self.source.description,
+            self._reference(probe),
+        )
+        error = relative_error(found, exact)
+        limit = self._tolerance(probe, error)
         if target != KERAS and findings.precision == "bfloat16":
             limit = max(limit, self._bfloat16_limit(probe))
-        check = Check(probe.name, Measure(relative_error(found, exact), limit), target)
+        check = Check(probe.name, Measure(error, limit), target)
         if np.isfinite(check.measure.error):
             check.task = answers.summary(self.source, self.task, found, exact)
             if probe.shown:
@@ -192,7 +223,7 @@ class Verification:
             return BFLOAT16_TOLERANCE
         with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
             rounded = self.source.run(torch.tensor(probe.audio[None]))[0].float().numpy()
-        return max(BFLOAT16_TOLERANCE, 4 * relative_error(rounded, self._reference(probe)[0]))
+        return max(BFLOAT16_TOLERANCE, 4 * relative_error(rounded, self._reference(probe)))
 
     def _blame_answer(self, check: Check, where: str, cause: str) -> None:
         if check.passed or not self.findings.passed:

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_models.layers.attention import SelfAttention
 from tf_models.layers.basic import Layer, Tensor, frame, full, masked_mean, zero_padding
-from tf_models.layers.norms import InstanceNorm
+from tf_models.layers.norms import InstanceNorm, LayerNorm
 from tf_models.layers.products import Conv1D, Dense, GroupedConv1D, Product
 from tf_models.model import SpeechModel
 from tf_models.optimise.swapping import swap
@@ -30,9 +30,17 @@ def _folded(layer: keras.Layer) -> keras.Layer | None:
             return FoldedConv1D(layer, [*layer.operands(), tf.zeros([layer.units])][:2])
         case Dense():
             return FoldedDense(layer, layer.operands())
+        case LayerNorm():
+            return FoldedLayerNorm(layer)
         case GroupedConv1D():
             return FoldedGroupedConv1D(layer, layer.operands())
     return None
+
+
+def _variables(operands: Sequence[Tensor], precision: tf.DType = tf.float32) -> list[tf.Variable]:
+    return [
+        tf.Variable(tf.cast(tf.convert_to_tensor(x), precision), trainable=False) for x in operands
+    ]
 
 
 class Folded(Product):
@@ -47,10 +55,10 @@ class Folded(Product):
         for setting in (*self.SETTINGS, "like_source"):
             setattr(self, setting, getattr(layer, setting))
         self.precision = precision
-        self.stored = [tf.Variable(tf.cast(x, precision), trainable=False) for x in operands]
+        self.stored = _variables(operands, precision)
 
     def operands(self) -> Sequence[Tensor]:
-        return [tf.convert_to_tensor(variable) for variable in self.stored]
+        return [value.read_value() for value in self.stored]
 
     def cast(self, precision: tf.DType) -> Self:
         return type(self)(self, self.operands(), precision)
@@ -66,6 +74,21 @@ class FoldedConv1D(Folded, Conv1D):
 
 class FoldedGroupedConv1D(Folded, GroupedConv1D):
     SETTINGS = ("size", "groups")
+
+
+class FoldedLayerNorm(LayerNorm):
+    def __init__(self, plain: LayerNorm) -> None:
+        Layer.__init__(self, plain.name)
+        self.width, self.epsilon = plain.width, plain.epsilon
+        self.stored = _variables([plain.gamma, plain.beta])
+
+    @property
+    def gamma(self) -> Tensor:  # type: ignore[override]
+        return self.stored[0].read_value()
+
+    @property
+    def beta(self) -> Tensor:  # type: ignore[override]
+        return self.stored[1].read_value()
 
 
 class FoldedAttention(SelfAttention):
@@ -100,15 +123,12 @@ class FoldedConvBlock(ConvBlock):
     def __init__(self, plain: ConvBlock) -> None:
         Layer.__init__(self, plain.name)
         self.config, self.epsilon, self.act = plain.config, plain.norm.epsilon, plain.act
-        operands = (
-            plain.conv.operands()[0],
-            plain.norm.gamma,
-            plain.norm.beta,
-        )  # the norm cancels a bias
-        self.stored = [tf.Variable(tf.convert_to_tensor(x), trainable=False) for x in operands]
+        # The norm cancels the convolution's bias.
+        self.stored = _variables([plain.conv.operands()[0], plain.norm.gamma, plain.norm.beta])
 
     def call(self, x: Tensor, lengths: Tensor) -> Tensor:
-        (kernel, gamma, beta), valid = self.stored, self.valid_frames(x, lengths)
+        kernel, gamma, beta = (value.read_value() for value in self.stored)
+        valid = self.valid_frames(x, lengths)
         frames = tf.cast(frame(x, self.config.size, self.config.stride), tf.float64)
         frames = tf.squeeze(zero_padding(frames - masked_mean(frames, valid), valid), 0)
         covariance = tf.matmul(frames, frames, transpose_a=True)

@@ -25,24 +25,26 @@ def swap(model: Part, rule: Rule) -> Part:
         if not isinstance(value, keras.Layer):
             return value
         if id(value) not in done:
-            done[id(value)] = rule(value) or with_parts(value)
+            done[id(value)] = rule(value) or (
+                copied(value, visit) if direct_layers(value) else value
+            )
         return done[id(value)]
 
-    def with_parts(layer: keras.Layer) -> keras.Layer:
-        if not direct_layers(layer):
-            return layer
-        kind: Any = type(layer)
-        twin = kind.__new__(kind)
-        if isinstance(layer, SpeechModel):
-            SpeechModel.__init__(twin, layer.description)
-        else:
-            Layer.__init__(twin, layer.name)
-        for name, value in vars(layer).items():
-            if name not in vars(twin) and not name.startswith("_"):
-                setattr(twin, name, visit(value))
-        return twin
-
     return visit(model)
+
+
+def copied(layer: keras.Layer, change: Callable[[Any], Any] = lambda value: value) -> keras.Layer:
+    """A new layer of the same kind, with `change` applied to each of its own attributes."""
+    kind: Any = type(layer)
+    twin = kind.__new__(kind)
+    if isinstance(layer, SpeechModel):
+        SpeechModel.__init__(twin, layer.description)
+    else:
+        Layer.__init__(twin, layer.name)
+    for name, value in vars(layer).items():
+        if name not in vars(twin) and not name.startswith("_"):
+            setattr(twin, name, change(value))
+    return twin
 
 
 def replace_named(model: Part, replacements: Mapping[str, keras.Layer]) -> Part:
