@@ -12,6 +12,7 @@ from tf_models.keras_internals import attach_mask
 from tf_models.layers.basic import Tensor
 from tf_models.saving import DescribedModel
 from tf_models.tasks import TASKS
+from tf_models.tasks.task import Outputs
 from weights import Description
 from weights.limits import SINGLE_PASS_SECONDS
 
@@ -81,6 +82,10 @@ class SpeechModel(DescribedModel):
         steps = self.output_lengths(tf.shape(audio)[1])
         y = in_packs(partial(self.windowed, step), audio, lengths, budget, steps)
         return tf.ensure_shape(y, [None] * len(self.task.output_shape))
+
+    def answer(self, y: Tensor, audio: Tensor, lengths: Tensor) -> Outputs:
+        """The reply of the task's signature, from the condensed output for this audio."""
+        return self.task.answer(y, self.output_lengths(lengths))
 
     def fill_padding(self, y: Tensor, lengths: Tensor) -> Tensor:
         valid = tf.sequence_mask(self.output_lengths(lengths), tf.shape(y)[1])

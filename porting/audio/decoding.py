@@ -128,7 +128,7 @@ def _decoder(stream: Any, path: str | Path) -> Callable[[Any], list[Block]]:
     with open(path, "rb") as file:
         big_endian = file.read(4) == b"RIFX" and name.endswith("le")
     if big_endian:
-        codec = av.CodecContext.create(f"{name[:-2]}be", "r")
+        codec = cast(av.AudioCodecContext, av.CodecContext.create(f"{name[:-2]}be", "r"))
         codec.sample_rate, codec.layout = stream.rate, stream.layout
 
     def decode(packet: Any) -> list[Block]:

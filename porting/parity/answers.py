@@ -34,7 +34,7 @@ def say_the_same(found: Answer, expected: Answer) -> bool:
 
 def port_answer(task: Task, output: np.ndarray) -> Answer:
     """By the function that the export's signatures are traced from."""
-    reply = task.answer(task.condense(tf.constant(output[None])), tf.constant([len(output)]), None)
+    reply = task.answer(task.condense(tf.constant(output[None])), tf.constant([len(output)]))
     return trimmed({name: value.numpy() for name, value in reply.items()})[0]
 
 

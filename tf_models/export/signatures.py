@@ -32,7 +32,7 @@ def trace_signatures(model: SpeechModel) -> tuple[dict[str, Any], list[tf.Variab
 
     def answer(audio: Tensor, lengths: Tensor) -> Outputs:
         y = model.infer(lambda *window: task.condense(step(*window)), audio, lengths)
-        return task.answer(y, model.output_lengths(lengths), audio)
+        return model.answer(y, audio, lengths)
 
     def answer_wavs(wav: Tensor) -> Outputs:
         audio, lengths = decode_wavs(wav, model.description.sample_rate)

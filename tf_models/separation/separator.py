@@ -3,11 +3,12 @@
 import tensorflow as tf
 
 from tf_models.inference.packing import Step
-from tf_models.inference.speaker_tracking import separate_in_windows
+from tf_models.inference.speaker_tracking import match_levels, separate_in_windows
 from tf_models.layers.basic import Layer, Tensor, full, pad_steps, zero_padding
 from tf_models.layers.norms import GlobalNorm, LayerNorm, Norm
 from tf_models.layers.products import Conv1D
 from tf_models.model import SpeechModel
+from tf_models.tasks.task import Outputs
 from weights import Description
 from weights.configs.separators import DecoderConfig, NormConfig, SeparatorConfig
 
@@ -68,6 +69,15 @@ class Separator(SpeechModel):
     def windowed(self, step: Step, audio: Tensor, lengths: Tensor) -> Tensor:
         rate = self.description.sample_rate
         return separate_in_windows(step, audio, lengths, self.speakers, rate, self.single_pass)
+
+    def answer(self, y: Tensor, audio: Tensor, lengths: Tensor) -> Outputs:
+        """Tracks get their levels in the mixture. Windows have each got theirs already, and one
+        gain over all of them would let a loud noise set the level of the rest.
+        """
+        y = self.fill_padding(y, lengths)
+        mixture = tf.where(tf.sequence_mask(lengths, tf.shape(audio)[1]), audio, 0.0)
+        in_one_pass = (lengths <= self.single_pass)[:, None, None]
+        return super().answer(tf.where(in_one_pass, match_levels(y, mixture), y), audio, lengths)
 
     def output_lengths(self, lengths: Tensor) -> Tensor:
         return lengths

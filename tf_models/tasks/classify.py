@@ -14,7 +14,7 @@ SCORINGS = {"softmax": tf.nn.softmax, "sigmoid": tf.sigmoid, "raw": tf.identity}
 class Classify(Task, name="classify"):
     per_clip = True
 
-    def answer(self, y: Tensor, lengths: Tensor, audio: Tensor) -> Outputs:
+    def answer(self, y: Tensor, lengths: Tensor) -> Outputs:
         label = tf.gather(self.description.labels, tf.argmax(y, -1))
         return {"label": label, "scores": SCORINGS[self.description.scoring](self.shaped(y))}
 

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_models.inference.speaker_tracking import match_levels, order_scores
+from tf_models.inference.speaker_tracking import order_scores
 from tf_models.inference.wav import encode_wavs
 from tf_models.layers.basic import Tensor, masked_mean, zero_padding
 from tf_models.metrics import relative_error
@@ -15,10 +15,9 @@ PEAK = 32767 / 32768
 
 
 class Separate(Task, name="separate"):
-    def answer(self, y: Tensor, lengths: Tensor, audio: Tensor) -> Outputs:
-        """Sources at their levels in the mixture, all turned down together if one would clip."""
-        valid = tf.sequence_mask(lengths, tf.shape(audio)[1])
-        sources = match_levels(self.fill_padding(y, valid), tf.where(valid, audio, 0.0))
+    def answer(self, y: Tensor, lengths: Tensor) -> Outputs:
+        """The sources, all turned down together if one would clip."""
+        sources = self.shaped(y)
         peak = tf.reduce_max(tf.abs(sources), [1, 2], keepdims=True)
         return {"sources": sources * (PEAK / tf.maximum(peak, PEAK)), "lengths": lengths}
 

@@ -45,7 +45,7 @@ class Task:
         """As much of one window's output as the answer needs."""
         return y
 
-    def answer(self, y: Tensor, lengths: Tensor, audio: Tensor) -> Outputs:
+    def answer(self, y: Tensor, lengths: Tensor) -> Outputs:
         """The signature's reply, from the condensed output and its lengths."""
         raise NotImplementedError
 

@@ -33,7 +33,7 @@ class Transcribe(Task, name="transcribe"):
         """Only the best tokens are kept, however large the vocabulary."""
         return tf.cast(tf.argmax(y, -1), tf.float32)[..., None]
 
-    def answer(self, y: Tensor, lengths: Tensor, audio: Tensor) -> Outputs:
+    def answer(self, y: Tensor, lengths: Tensor) -> Outputs:
         """Greedy CTC: merge repeats and spell the rest. The blank's spelling is empty."""
         ids = tf.gather(self._first_ids, tf.cast(y[..., 0], tf.int32))
         previous = tf.pad(ids, [[0, 0], [1, 0]], constant_values=-1)[:, :-1]

@@ -28,7 +28,7 @@ def tool(workspace: Workspace, model: str) -> Iterator[Row]:
         "`convert`": _cost(*sorted(converts)[1]),
         "`dump`": _cost(*command("dump", source, "-o", out / "map.npz")),
         "`export`": _cost(*command("export", out, "-o", out)),
-        "`run`, 4 s": _cost(*command("run", out, out / "clip.wav", "-o", out)),
+        "`run`, 4 s": _cost(*command("run", out, out / "clip.wav", "-o", out / "results")),
     }
     weight_map, start = weights.load(out / "map.npz"), time.perf_counter()
     weights.save(weight_map, out / "map.yaml")
@@ -47,7 +47,7 @@ def long_recordings(workspace: Workspace, model: str) -> Iterator[Row]:
         with soundfile.SoundFile(file, "w", 44100, 2) as recording:
             for _ in range(minutes):
                 recording.write(minute)
-        row[f"{minutes} minutes"] = _cost(
-            *command("run", port, file, "-o", workspace.folder / "long")
-        )
+        results = workspace.folder / "long"
+        shutil.rmtree(results, ignore_errors=True)
+        row[f"{minutes} minutes"] = _cost(*command("run", port, file, "-o", results))
     yield row
