@@ -26,24 +26,26 @@ class Probe:
     degenerate: bool = False
     answered: bool = True  # whether it also goes through the task's own signatures
 
-    def __post_init__(self) -> None:
-        """As a 16-bit WAV file holds it, so that every signature can be given the same audio."""
-        scale = 32768 / max(np.abs(self.audio).max(), 1.0)
-        self.audio = (np.round(self.audio * scale).clip(max=32767) / 32768).astype(np.float32)
+
+def _as_16_bits(audio: np.ndarray) -> np.ndarray:
+    """As a WAV file holds it, so that every signature can be given the same audio."""
+    scale = 32768 / max(np.abs(audio).max(), 1.0)
+    return (np.round(audio * scale).clip(max=32767) / 32768).astype(np.float32)
 
 
 def default_probes(model: SpeechModel, files: Sequence[str | Path] = ()) -> list[Probe]:
     rate, shortest = model.description.sample_rate, model.min_samples
-    speech = model.task.typical_input(*voices(rate))
+    speech = _as_16_bits(model.task.typical_input(*voices(rate)))
     is_slow = isinstance(model, Separator) and model.count_params() > LARGE_SEPARATOR
     speech = speech[:rate] if is_slow else speech
     boundary = model.boundary
     middle = np.resize(speech[rate // 4 :], boundary)  # past the opening silence
     probes = [
         Probe("speech just past a boundary", middle, layerwise=True),
-        Probe("quiet speech just short of it", QUIET * middle[:-1], layerwise=True),
-        Probe("speech", speech[: model.single_pass], shown=True),
-        Probe("silence", np.zeros(boundary - 1, np.float32), degenerate=True),
+        # Too quiet for 16 bits to hold it as the same speech.
+        Probe("quiet speech just short of it", QUIET * middle[:-1], layerwise=True, answered=False),
+        Probe("speech", speech[: model.single_pass], shown=True, answered=not is_slow),
+        Probe("silence", np.zeros(boundary - 1, np.float32), degenerate=True, answered=not is_slow),
         Probe("shortest input", middle[:shortest], degenerate=True),
     ]
     for file in files:
@@ -52,7 +54,5 @@ def default_probes(model: SpeechModel, files: Sequence[str | Path] = ()) -> list
             raise PortError(
                 f"{file} must have at least {shortest} samples at {rate} Hz, all finite."
             )
-        probes.append(Probe(Path(file).name, audio, shown=True))
-    for probe in probes:
-        probe.answered = probe.layerwise or not is_slow
+        probes.append(Probe(Path(file).name, _as_16_bits(audio), shown=True, answered=not is_slow))
     return probes
