@@ -11,6 +11,8 @@ import porting
 import tf_models
 from parity_tests.helpers import edit_npz
 from porting import sources
+from porting.parity.gradients import compare_gradients
+from porting.parity.results import Findings
 from porting.parity.verification import Verification
 from tf_models.layers.basic import pad_steps
 from tf_models.layers.tree import named_layers, named_weights
@@ -186,3 +188,13 @@ def test_fault_in_an_objective_is_caught(kind, target, name, wrap, source, port,
     monkeypatch.setattr(target, name, wrap(getattr(target, name)))
     fault = porting.check(source(kind), folder, gradients=True).first_fault
     assert fault.cause in ("loss differs", "gradient differs")
+
+
+def test_no_random_draw_widens_the_gradients_tolerance(source, port):
+    reference, model = sources.read(source("native")), tf_models.load(port("native"))
+    tf.random.set_seed(0)
+    for _ in range(15):
+        findings = Findings()
+        compare_gradients(reference, model, findings)
+        assert findings.passed
+        assert max(check.measure.tolerance for check in findings.gradients) < 1e-2

@@ -144,4 +144,4 @@ def test_reduced_matmul_precision_is_off_while_comparing_and_back_after():
         assert torch.get_float32_matmul_precision() == "medium"
     finally:
         torch.set_float32_matmul_precision("highest")
-    assert report.passed and report.layers[0].isolated.tolerance < 2e-5
+    assert report.passed and report.layers[0].isolated_measure.tolerance < 2e-5

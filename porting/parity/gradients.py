@@ -24,6 +24,8 @@ from tf_models.metrics import relative_error
 Losses = tuple[Callable[[], torch.Tensor], Callable[[], tf.Tensor]]
 KINKS = {F.relu, F.leaky_relu, F.prelu, torch.relu, torch.prelu}
 KINK_WIDTH = 2e-6  # of the input's scale: float32 cannot tell which side of zero this is on
+EQUALS = {torch.eq, torch.Tensor.eq, torch.Tensor.__eq__}
+SAME_VECTOR = 1e-5  # of its largest value
 
 
 class ShiftedKinks(TorchFunctionMode):
@@ -62,6 +64,20 @@ class GivenNoise(TorchFunctionMode):
         with torch.random.fork_rng(devices=[]):  # the very draw that it is about to make
             own = -torch.empty(logits.shape, dtype=logits.dtype).exponential_().log()
         return func(logits - own + given.reshape(logits.shape), *others, **(kwargs or {}))
+
+
+class EqualDespiteRounding(TorchFunctionMode):
+    """Upstream drops a negative whose vector equals the target's. A product can round equal rows
+    differently, and that last bit would count as noise large enough to hide any fault.
+    """
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func in EQUALS and all(torch.is_tensor(x) and x.is_floating_point() for x in args):
+            a, b = args
+            return (a - b).abs() <= SAME_VECTOR * a.abs().amax(-1, keepdim=True)
+        return func(*args, **(kwargs or {}))
 
 
 def _clips(model: SpeechModel, equal: bool = False) -> list[np.ndarray]:
@@ -150,7 +166,7 @@ def _pretraining(source: Source, model: Any) -> Losses:
     def torch_loss() -> torch.Tensor:
         assert source.pretraining_loss is not None
         audio, temperature = torch.tensor(batch["audio"]), float(trainer.temperature())
-        with GivenNoise(noise, masked):
+        with GivenNoise(noise, masked), EqualDespiteRounding():
             return source.pretraining_loss(audio, masked, negatives.long(), temperature)
 
     return torch_loss, lambda: trainer(batch | draws)["loss"]
