@@ -7,9 +7,10 @@ import tf_models
 from parity_tests.helpers import clip
 from tf_models.metrics import relative_error
 from tf_models.optimise.calibration import harms, one_pass
-from tf_models.optimise.choosing import Chooser, most_steps, ranked
+from tf_models.optimise.choosing import Chooser
 from tf_models.optimise.folding import fold
 from tf_models.optimise.reducing import bounded, reducible
+from tf_models.optimise.search import most_steps, ranked
 from tf_models.optimise.swapping import replace_named
 
 
@@ -62,9 +63,9 @@ def test_the_product_that_does_the_harm_is_found(port):
         return max(map(relative_error, found, expected))
 
     plan = Chooser(lambda: model, ["int8"], [clip(16000)], 1, risk).choose(0.1)
-    kept = [name for name in plan.seen if plan.precisions[name] != "int8"]
+    kept = [name for name in plan.grids if plan.precisions[name] != "int8"]
     assert any(name.endswith("layers/1/feed_forward/output_dense") for name in kept)
-    assert len(plan.names("int8")) >= len(plan.seen) - 2
+    assert len(plan.names("int8")) >= len(plan.grids) - 2
 
 
 def test_only_products_after_a_layer_norm_may_be_int8(port):

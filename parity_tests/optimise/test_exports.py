@@ -86,7 +86,7 @@ def test_it_runs_in_every_runtime(reduced, served, tmp_path):
 def test_an_export_for_vnni_is_refused_without_it(port, tmp_path):
     model, audio = tf_models.load(port("sepformer")), clip(900, 8000)
     plan = Chooser(lambda: model, ["int8"], [audio], 1, lambda *_: 0).choose(1)
-    write_version(optimise(model, Plan(plan.precisions, plan.seen, vnni=True)), tmp_path / "1", "")
+    write_version(optimise(model, Plan(plan.precisions, plan.grids, vnni=True)), tmp_path / "1", "")
     np.save(tmp_path / "in.npy", audio[None])
     files = [tmp_path / name for name in ("1", "in.npy", "out.npy")]
     said = python(RUN, *files, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"})

@@ -30,14 +30,8 @@ def test_no_clip_is_in_both_calibration_and_the_check(model, tmp_path):
         sides = trials(ctc, "check", check), trials(ctc, "calibration", calibration)
         first, second = ({t.audio.tobytes() for t in side if t.audio.any()} for side in sides)
         assert not first & second
-        assert {t.group for t in sides[0]} >= {
-            "speech",
-            "short",
-            "loud",
-            "quiet",
-            "noisy",
-            "silent",
-        }
+        assert {t.group for t in sides[0]} >= {"speech", "loud", "quiet", "noisy", "silent"}
+        assert 8000 in [len(t.audio) for t in sides[0] if t.group == "speech"]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +71,17 @@ def test_changed_frames_and_added_word_errors_fail(model):
     assert verdict(range(94, 100), "T") == set()
     assert verdict(range(93, 100), "T") == {"share of frames changed"}
     assert verdict([50], "E") == {"more word errors"}
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.05])
+def test_a_few_hundred_frames_foretell_the_share_that_changes(model, noise):
+    random, judge = np.random.default_rng(0), criterion(model("ctc").task)
+    expected = 3 * random.standard_normal((200_000, 8))
+    found = expected + noise * random.standard_normal(expected.shape)
+    share = np.mean(found.argmax(1) != expected.argmax(1))
+    for start in range(0, 2500, 500):
+        part = slice(start, start + 500)
+        assert 0.6 < 0.01 * judge.risk([found[part]], [expected[part]]) / share < 1.6
 
 
 def test_changed_labels_and_scores_fail(model):

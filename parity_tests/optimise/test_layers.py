@@ -13,12 +13,17 @@ from tf_models.optimise import folding, onednn
 from tf_models.optimise.calibration import one_pass
 from tf_models.optimise.convolutions import FoldedConvStack
 from tf_models.optimise.folding import fold
-from tf_models.optimise.int8 import Grid, Int8Dense, Seen
+from tf_models.optimise.grids import Seen, best_grid
+from tf_models.optimise.int8 import Int8Dense
 from tf_models.optimise.stored import FoldedDense
 
 
-def seen(x):
-    return Seen(x.min(0), x.max(0), x.mean(0))
+def grid_for(layer, x, vnni=True):
+    return best_grid(layer.kernel.numpy().T, Seen(layer.fan_in).add(x), vnni)
+
+
+def in_int8(layer, x, vnni=True, *fused):
+    return Int8Dense(layer, grid_for(layer, x, vnni), vnni, *fused)
 
 
 def in_a_graph(layer, x):
@@ -39,7 +44,7 @@ def product():
 @pytest.mark.parametrize("activation", [None, *onednn.ACTIVATIONS])
 def test_both_int8_kernels_compute_what_calibration_measures(product, vnni, activation):
     layer, x = product
-    reduced = Int8Dense(layer, seen(x), vnni, activation)
+    reduced = in_int8(layer, x, vnni, activation)
     exact = ACTIVATIONS.get(activation, tf.identity)(layer(x)).numpy()
     assert relative_error(in_a_graph(reduced, x), reduced(x).numpy()) < 2e-4
     assert 1e-3 < relative_error(reduced(x).numpy(), exact) < 2e-2
@@ -49,25 +54,25 @@ def test_both_int8_kernels_compute_what_calibration_measures(product, vnni, acti
 def test_a_relu_hands_on_the_next_products_bytes(product, vnni):
     layer, x = product
     hidden = np.maximum(layer(x).numpy(), 0)
-    grid = Grid(seen(hidden))
-    reduced = Int8Dense(layer, seen(x), vnni, "relu", grid)
+    grid = grid_for(Dense("next", 40, 8), hidden)
+    reduced = in_int8(layer, x, vnni, "relu", grid)
     found = in_a_graph(reduced, x)
     assert found.dtype == np.uint8 and np.mean(found != reduced(x).numpy()) < 1e-3
-    assert relative_error(found * grid.step * grid.scales, hidden) < 2e-2
+    assert relative_error(found * grid.sizes, hidden) < 2e-2
 
 
 def test_one_wide_channel_does_not_coarsen_the_others(product):
     layer, x = product
     x[:, 3] *= 50
     layer.kernel.assign(layer.kernel.numpy() / np.where(np.arange(48) == 3, 50, 1)[:, None])
-    assert relative_error(Int8Dense(layer, seen(x), True)(x).numpy(), layer(x).numpy()) < 1e-2
+    assert relative_error(in_int8(layer, x)(x).numpy(), layer(x).numpy()) < 1e-2
 
 
 @pytest.mark.parametrize("live", [0, 1, 4])
 def test_channels_that_a_relu_never_opens_do_not_coarsen_the_others(product, live):
     layer, x = product
     x = np.maximum(x, 0) * (np.arange(48) < live)
-    assert relative_error(Int8Dense(layer, seen(x), True)(x).numpy(), layer(x).numpy()) < 1e-2
+    assert relative_error(in_int8(layer, x)(x).numpy(), layer(x).numpy()) < 1e-2
 
 
 def test_after_an_activation_a_channel_has_room_past_what_calibration_saw(product):
@@ -75,7 +80,7 @@ def test_after_an_activation_a_channel_has_room_past_what_calibration_saw(produc
     x = np.maximum(x, 0)
     x[0, 3] = 9 * x.max()
     other = x[1:] * np.where(np.arange(48) == 5, 3, 1).astype(np.float32)
-    found = Int8Dense(layer, seen(x), True)(other).numpy()
+    found = in_int8(layer, x)(other).numpy()
     assert relative_error(found, layer(other).numpy()) < 2e-2
 
 
@@ -84,8 +89,31 @@ def test_values_past_the_range_are_clipped_and_no_sum_overflows(product, vnni):
     layer, x = product
     layer.kernel.assign(np.ones((48, 40)))
     far = np.repeat(np.float32([[1e3], [-1e3]]), 48, 1)
-    found = in_a_graph(Int8Dense(layer, seen(x), vnni), far)
+    found = in_a_graph(in_int8(layer, x, vnni), far)
     assert relative_error(found, layer(far.clip(x.min(), x.max())).numpy()) < 1e-2
+
+
+def test_no_pair_of_weights_overflows_without_vnni(product):
+    layer, x = product
+    lone = np.where(np.arange(48) % 2, 0.01, 1)[:, None]
+    layer.kernel.assign(layer.kernel.numpy() * np.where(np.arange(40) % 2, lone, 1))
+    reduced, far = in_int8(layer, x, False), np.full((3, 48), 1e3, np.float32)
+    weights = reduced.stored[0].numpy().astype(int)
+    assert np.abs(weights).max() == 127 and np.abs(weights[::2] + weights[1::2]).max() <= 128
+    assert relative_error(in_a_graph(reduced, far), reduced(far).numpy()) < 2e-4
+
+
+@pytest.mark.parametrize("vnni", [False, True])
+def test_peaks_in_any_channel_are_spread_by_a_rotation(vnni):
+    random, layer = np.random.default_rng(0), Dense("dense", 512, 512)
+    layer.kernel.assign(random.normal(size=(512, 512)))
+    x = random.normal(size=(2, 600, 512)) * np.where(random.random((2, 600, 512)) < 2e-3, 25, 1)
+    calibration, other = np.float32(x + random.normal(0, 9, 512))
+    reduced, exact = in_int8(layer, calibration, vnni), layer(other).numpy()
+    assert reduced.grid.form.rotates and reduced.grid.form.centre is not None
+    found = in_a_graph(reduced, other)
+    assert relative_error(found, reduced(other).numpy()) < 2e-4
+    assert relative_error(found - exact.mean(0), exact - exact.mean(0)) < 4e-2
 
 
 @pytest.mark.parametrize("kind", ["ctc", "large-bare"])

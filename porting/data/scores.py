@@ -19,14 +19,23 @@ class Scorer(NamedTuple):
     of_all: Callable[[Counts], dict[str, float]]
 
 
-def _transcript(example: Example, _: np.ndarray, answer: Mapping[str, Any]) -> Scored:
-    """The normalized rates ignore case and punctuation."""
-    texts, counts = [example.text, tidy(answer["text"])], {}
+def _edits(*texts: str) -> Counts:
+    """From a reference to a transcript. The normalized ones ignore case and punctuation."""
+    counts = {}
     for prefix, pair in (("", texts), ("normalized_", [tidy(NORMALIZE(t)) for t in texts])):
         for name, align in (("wer", jiwer.process_words), ("cer", jiwer.process_characters)):
             found: Any = align(pair[0], pair[1])
             counts[prefix + name] = found.substitutions + found.deletions + found.insertions
             counts[f"{prefix}{name} of"] = found.substitutions + found.deletions + found.hits
+    return counts
+
+
+def word_errors(reference: str, transcript: str) -> int:
+    return _edits(reference, transcript)["normalized_wer"]
+
+
+def _transcript(example: Example, _: np.ndarray, answer: Mapping[str, Any]) -> Scored:
+    counts = _edits(example.text, tidy(answer["text"]))
     return {"reference": example.text, "text": answer["text"], **_error_rates(counts)}, counts
 
 

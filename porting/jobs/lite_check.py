@@ -10,7 +10,7 @@ import tf_models
 from porting import sources
 from porting.jobs.check import Files, parity_command
 from porting.options import Options
-from porting.parity.lite import FULL_LENGTH, longest_clip, with_longest_clip
+from porting.parity.lite import FULL_LENGTH, longest_clip, longest_trial
 from porting.parity.probes import Probe, read_recording
 from porting.parity.results import EXPORT
 from porting.parity.verification import Verification
@@ -44,7 +44,7 @@ class _LiteVerification(Verification):
     def expect(self, precision: str, recordings: Sequence[np.ndarray] = ()) -> None:
         super().expect(precision, recordings)
         if self._gate:
-            self._gate = with_longest_clip(self._gate, self.model())
+            self._gate.trials.append(longest_trial(self.model()))
         else:
             self.probes.append(Probe(FULL_LENGTH, longest_clip(self.model()), answered=False))
 

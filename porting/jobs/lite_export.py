@@ -12,7 +12,7 @@ from porting.jobs.export import ExportMismatch, opened_model
 from porting.jobs.lite_choosing import LiteChooser
 from porting.jobs.optimising import NOTHING_REDUCED, TARGETS
 from porting.parity.gate import Gate, shortfall
-from porting.parity.lite import FULL_LENGTH, longest_clip, with_longest_clip
+from porting.parity.lite import FULL_LENGTH, longest_clip, longest_trial
 from porting.parity.probes import FILL, Probe, default_probes
 from porting.parity.results import Check, Measure, counted
 from porting.parity.trials import shared_out
@@ -50,7 +50,7 @@ def export_lite(
     def reference(clip: np.ndarray) -> np.ndarray:
         return one_pass(model, clip).numpy()
 
-    gate = cache(lambda: with_longest_clip(Gate(model, for_check, reference), model))
+    gate = cache(lambda: Gate(model, for_check, reference, [longest_trial(model)]))
 
     def faults(file: LiteFile) -> list[Check]:
         tell("Checking it in LiteRT's interpreter")

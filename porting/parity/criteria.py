@@ -18,6 +18,7 @@ from tf_models.tasks.classify import SCORINGS
 
 Outputs = Sequence[np.ndarray]  # one for each clip
 ERROR_LIMIT, FRAMES_LIMIT, SCORES_LIMIT, DECIBELS_LIMIT = 1e-2, 1e-2, 1e-2, 0.05
+CLOSE_FRAMES = 0.15  # the share of frames whose leads count as small
 NONE = 0.5  # the limit of a count that must be zero
 
 
@@ -70,26 +71,28 @@ class Tokens(Features):
         return measures
 
     def risk(self, found: Outputs, expected: Outputs) -> float:
-        """Errors of k times the size, of either sign, change about k times as many frames."""
-        ours, theirs, factors = (
-            np.concatenate(found),
-            np.concatenate(expected),
-            (1, -1, 2, -2, 3, -3),
+        """A frame changes if the error takes away its best token's lead over the second. Small
+        leads are spread about evenly, so every close frame tells how likely that is.
+        """
+        theirs = np.concatenate(expected)
+        best_two = np.argsort(theirs)[:, -2:]
+        leads, moves = (
+            np.abs(np.diff(np.take_along_axis(x, best_two, 1)))
+            for x in (theirs, np.concatenate(found) - theirs)
         )
-        changed = sum(_changed(theirs + k * (ours - theirs), theirs) for k in factors)
-        return changed / sum(map(abs, factors)) / FRAMES_LIMIT
+        close = max(np.quantile(leads, CLOSE_FRAMES), 1e-30)
+        # Half of the moves widen the lead.
+        return float(np.mean((leads <= close) * np.minimum(moves / close, 1))) / 2 / FRAMES_LIMIT
 
     def _word_errors(self, trials: Sequence[Trial], outputs: Outputs) -> int:
-        import jiwer  # a light install needs it only here
+        from porting.data.scores import word_errors  # a light install needs jiwer only here
 
-        steps = [jiwer.ToLowerCase(), jiwer.RemovePunctuation(), jiwer.ReduceToListOfListOfWords()]
-        plain, errors = jiwer.Compose(steps), 0
+        errors = 0
         for trial, logits in zip(trials, outputs, strict=True):
             if trial.text:
                 tokens = self.task.condense(tf.constant(logits[None]))
                 text = self.task.answer(tokens, tf.constant([len(logits)]))["text"].numpy()[0]
-                words = jiwer.process_words(trial.text, text.decode(), plain, plain)
-                errors += words.substitutions + words.deletions + words.insertions
+                errors += word_errors(trial.text, text.decode())
         return errors
 
 

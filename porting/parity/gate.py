@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from porting.parity.criteria import criterion
+from porting.parity.criteria import Features, Outputs, criterion
 from porting.parity.probes import FILL
 from porting.parity.results import Check, Measure
 from porting.parity.trials import Trial, trials
@@ -27,6 +27,13 @@ def by_group(members: Sequence[Trial], *columns: Sequence[Any]) -> dict[str, lis
     }
 
 
+def worst_risk(
+    judge: Features, members: Sequence[Trial], found: Outputs, expected: Outputs
+) -> float:
+    groups = by_group(members, found, expected).values()
+    return float(np.max([judge.risk(ours, theirs) for _, ours, theirs in groups]))
+
+
 class Gate:
     """`reference` gives the float32 output for one clip. No clip here is used in calibration."""
 
@@ -35,9 +42,10 @@ class Gate:
         model: SpeechModel,
         recordings: Sequence[np.ndarray],
         reference: Callable[[np.ndarray], np.ndarray],
+        more: Sequence[Trial] = (),
     ) -> None:
         self.criterion, self.output = criterion(model.task), model.description.output
-        self.trials = trials(model, "check", recordings)
+        self.trials = [*trials(model, "check", recordings), *more]
         self.expected = cache(lambda trial: reference(trial.audio))
 
     def run(self, runner: Runner) -> list[np.ndarray]:

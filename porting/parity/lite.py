@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from porting.parity.gate import Gate
 from porting.parity.trials import Trial
 from porting.voices import spoken_lines
 from tf_models import SpeechModel
@@ -16,6 +15,5 @@ def longest_clip(model: SpeechModel) -> np.ndarray:
     return model.task.typical_input(one, other)
 
 
-def with_longest_clip(gate: Gate, model: SpeechModel) -> Gate:
-    gate.trials = [*gate.trials, Trial(FULL_LENGTH, longest_clip(model))]
-    return gate
+def longest_trial(model: SpeechModel) -> Trial:
+    return Trial(FULL_LENGTH, longest_clip(model))

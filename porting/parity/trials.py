@@ -40,16 +40,14 @@ def _speech(model: SpeechModel, purpose: str) -> list[Trial]:
     return [Trial(SPEECH, a + b, voices=(a, b)) for a, b in pairs]
 
 
-def _short(model: SpeechModel, speech: Sequence[Trial], many: bool) -> list[Trial]:
-    """A piece of each clip, or `many`: as pieces of each length in turn."""
+def _short(model: SpeechModel, speech: Sequence[Trial], group: str) -> list[Trial]:
+    """A piece of each clip."""
     rate, pieces = model.description.sample_rate, []
-    sizes = [max(int(seconds * rate), model.min_samples) for seconds in SHORT_SECONDS]
-    for trial, own_size in zip(speech, sizes, strict=True):
+    for trial, seconds in zip(speech, SHORT_SECONDS, strict=True):
         start = min(rate // 2, len(trial.audio) // 4)  # past the silence before the first word
-        for size in sizes if many else [own_size]:
-            audio, *voices = (x[start : start + size] for x in (trial.audio, *trial.voices))
-            pieces += [Trial("short", audio, voices=voices)] * (len(audio) >= model.min_samples)
-            start += size
+        size = max(int(seconds * rate), model.min_samples)
+        audio, *voices = (x[start : start + size] for x in (trial.audio, *trial.voices))
+        pieces += [Trial(group, audio, voices=voices)] * (len(audio) >= model.min_samples)
     return pieces
 
 
@@ -57,9 +55,9 @@ def trials(model: SpeechModel, purpose: str, recordings: Sequence[np.ndarray] = 
     """Speech comes first. Each other group could push some product past its calibrated range."""
     speech, random = _speech(model, purpose), np.random.default_rng(list(purpose.encode()))
     clips, rate = [trial.audio for trial in speech], model.description.sample_rate
-    # A share of frames takes many frames to measure.
-    many = model.description.task == "transcribe"
-    stressed = clips if many else clips[:1]
+    # The check counts a share of frames. That takes many, and more than the short pieces have.
+    counts_frames = model.description.task == "transcribe"
+    stressed = clips if counts_frames and purpose == "check" else clips[:1]
     shortest = [clips[1][rate // 4 :][:size] for size in (model.min_samples, model.boundary)]
     pause = np.pad(clips[1], (0, len(clips[1]) // 2))[: model.single_pass]
     groups = {
@@ -74,7 +72,7 @@ def trials(model: SpeechModel, purpose: str, recordings: Sequence[np.ndarray] = 
         YOURS: recordings,
     }
     others = [Trial(group, x) for group, members in groups.items() for x in members]
-    return speech + _short(model, speech, many) + others
+    return speech + _short(model, speech, SPEECH if counts_frames else "short") + others
 
 
 def shared_out(

@@ -11,7 +11,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 
-from tf_models.optimise.lite.forms import ROTATION, TURNED, Form
+from tf_models.optimise.forms import ROTATION, TURNED, Form
 from tf_models.optimise.lite.rounding import Operands
 from weights.lite_facts import METADATA, LiteFacts
 

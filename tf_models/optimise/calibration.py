@@ -13,7 +13,7 @@ from tf_models.layers.basic import Tensor, full
 from tf_models.layers.transformer import ResidualLayer
 from tf_models.layers.tree import named_layers
 from tf_models.model import SpeechModel
-from tf_models.optimise.int8 import Seen
+from tf_models.optimise.grids import Seen
 from tf_models.optimise.swapping import copied, replace_named
 
 
@@ -37,7 +37,8 @@ class Observer:
         self, folded: SpeechModel, names: Collection[str], ranged: Collection[str]
     ) -> None:
         self.work: Counter[str] = Counter()
-        self._calls: dict[str, list[tuple[Any, ...]]] = {name: [] for name in ranged}
+        layers = named_layers(folded)
+        self.seen = {name: Seen(layers[name].fan_in) for name in ranged}
         self._model = _watched(folded, names, self._call)
 
     def run(self, clip: np.ndarray) -> np.ndarray:
@@ -46,17 +47,9 @@ class Observer:
     def _call(self, name: str, layer: Any, x: Tensor, **arguments: Any) -> Tensor:
         y = layer(x, **arguments)
         self.work[name] += layer.work(y, **arguments)
-        if name in self._calls:
-            values = x.numpy()
-            self._calls[name].append((values.min(0), values.max(0), values.sum(0), len(values)))
+        if name in self.seen:
+            self.seen[name].add(x.numpy())
         return y
-
-    def seen(self) -> dict[str, Seen]:
-        found = {}
-        for name, calls in self._calls.items():
-            lows, highs, sums, counts = map(np.array, zip(*calls, strict=True))
-            found[name] = Seen(lows.min(0), highs.max(0), sums.sum(0) / counts.sum())
-        return found
 
 
 def harms(
@@ -70,6 +63,7 @@ def harms(
     gives them all.
     """
     found: dict[tuple[str, str], float] = defaultdict(float)
+    zero = tf.zeros([])  # watched in place of the clip, so the tape starts at the first rival
 
     def call(name: str, layer: keras.Layer, x: Tensor, **arguments: Any) -> Tensor:
         @tf.custom_gradient
@@ -85,19 +79,19 @@ def harms(
 
             return y, backward
 
-        return tapped(layer(x, **arguments))
+        return tapped(layer(x, **arguments) + zero)
 
     def recomputed(_: str, layer: keras.Layer, x: Tensor, **arguments: Any) -> Tensor:
         """So that only one layer's activations are held at a time."""
-        return tf.recompute_grad(lambda x: layer(x, **arguments))(x)
+        return tf.recompute_grad(lambda x: layer(x, **arguments))(x + zero)
 
-    model = _watched(folded, rivals, call)
+    model = _watched(folded, [name for name in rivals if rivals[name]], call)
     blocks = [name for name, x in named_layers(model).items() if isinstance(x, ResidualLayer)]
     model, random = _watched(model, blocks, recomputed), np.random.default_rng(0)
-    for clip in map(tf.constant, clips):
+    for clip in clips:
         with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(clip)
+            tape.watch(zero)
             y = one_pass(model, clip)
         direction = random.standard_normal(y.shape, np.float32) / max(float(tf.norm(y)), 1e-30)
-        tape.gradient(y, clip, tf.constant(direction))
+        tape.gradient(y, zero, tf.constant(direction))
     return found

@@ -1,6 +1,5 @@
 """Products of bytes and int8 weights, and the layers that an int8 export has around them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,39 +9,9 @@ from tf_models.layers.basic import ACTIVATIONS, Layer, Tensor, full
 from tf_models.layers.products import Dense
 from tf_models.optimise import onednn
 from tf_models.optimise.attention import Mixing
+from tf_models.optimise.forms import ROTATION, TURNED
+from tf_models.optimise.grids import Grid, steps_of
 from tf_models.optimise.stored import FoldedLayerNorm, read, variables
-
-OUTLIER = 1.5  # channels are scaled if the widest is this much wider than nine in ten
-ACTIVATION_FLOOR = -0.3  # ReLU, GELU and SiLU stay above it
-NARROWEST = 0.02  # TensorFlow would widen a range under 0.01 on its own
-
-
-@dataclass(frozen=True)
-class Seen:
-    """Each channel of a product's input, over the calibration audio."""
-
-    low: np.ndarray
-    high: np.ndarray
-    mean: np.ndarray
-
-
-class Grid:
-    """byte = x / (step * channel's scale) + zero"""
-
-    def __init__(self, seen: Seen) -> None:
-        # A few wide channels would coarsen the step for all, so they are scaled down. The narrow
-        # ones are not scaled up: other audio may well go past what they showed here.
-        reach = np.maximum(-seen.low, seen.high)
-        live = reach[reach > 0]  # a ReLU may leave nearly all channels at zero
-        excess = np.maximum(reach / np.quantile(live, 0.9), 1.0) if live.size else reach + 1
-        self.is_scaled = bool(excess.max() > OUTLIER)
-        # After an activation, a channel's large values are so rare that calibration misses most.
-        # Scaling the wide ones only part of the way leaves room for the others.
-        power = 0.5 if seen.low.min() > ACTIVATION_FLOOR else 1.0
-        self.scales = excess**power if self.is_scaled else np.ones_like(reach)
-        low, high = min((seen.low / self.scales).min(), 0), max((seen.high / self.scales).max(), 0)
-        self.step = float(max(high - low, NARROWEST)) / 255
-        self.zero = round(-low / self.step)
 
 
 class Int8Dense(Dense):
@@ -55,34 +24,46 @@ class Int8Dense(Dense):
     def __init__(
         self,
         layer: Dense,
-        seen: Seen,
+        grid: Grid,
         vnni: bool,
         activation: str | None = None,
         output: Grid | None = None,
     ) -> None:
         Layer.__init__(self, layer.name)
-        self.fan_in, self.units, self.grid = layer.fan_in, layer.units, Grid(seen)
+        self.fan_in, self.units, self.grid = layer.fan_in, layer.units, grid
         self.vnni, self.activation, self.to_bytes = vnni, activation, output is not None
         self.like_source = layer.like_source and not activation
 
-        kernel, bias = (np.asarray(x, np.float32) for x in layer.operands())
-        sizes = (self.grid.step * self.grid.scales).astype(np.float32)  # of each channel's byte
-        scaled = kernel * sizes[:, None]
-        steps = np.maximum(np.abs(scaled).max(0) / (127 if vnni else 64), _least_step(bias))
-        rounded = np.rint(scaled / steps)
+        kernel, bias = (
+            np.asarray(tf.transpose(layer.operands()[0])),
+            np.asarray(layer.operands()[1]),
+        )
+        scaled = grid.form.of_kernel(kernel) * np.float32(grid.step)
+        steps = np.maximum(steps_of(scaled, vnni), _least_step(bias))
+        rounded = np.rint(scaled / steps[:, None])
         # The bias takes away the grid's zero, and the mean of what rounding the kernel adds.
-        mean_bytes = seen.mean / sizes + self.grid.zero
-        bias = bias + _times(seen.mean, kernel) - _times(mean_bytes, rounded) * steps
+        mean_bytes = grid.form.of_input(grid.mean) / grid.step + grid.zero
+        bias = bias + _times(kernel, grid.mean) - _times(rounded, mean_bytes) * steps
         if output:
-            steps, bias = (x / (output.step * output.scales) for x in (steps, bias))
-        floats = (x.astype(np.float32) for x in (steps, bias, 1 / self.grid.scales))
-        self.stored = variables([rounded.astype(np.int8), *floats])
+            steps, bias = steps / output.sizes, bias / output.sizes
+        before = [x for x in (grid.form.centre, grid.form.shrink) if x is not None]
+        floats = (x.astype(np.float32) for x in (steps, bias, *before))
+        self.stored = variables([tf.transpose(rounded.astype(np.int8)), *floats])
+
+    def _as_bytes(self, x: Tensor) -> Tensor:
+        grid, before = self.grid, read(self.stored[3:])
+        if grid.form.centre is not None:
+            x -= before[0]
+        if grid.form.shrink is not None:
+            x *= before[-1]
+        if grid.form.rotates:
+            x = tf.reshape(tf.reshape(x, [-1, TURNED]) @ ROTATION, [-1, self.fan_in])
+        return onednn.as_bytes(x, -grid.zero * grid.step, (255 - grid.zero) * grid.step)
 
     def multiply(self, x: Tensor) -> Tensor:
-        *operands, shrink = read(self.stored)
+        operands = read(self.stored[:3])
         if x.dtype != tf.uint8:
-            low, high = ((byte - self.grid.zero) * self.grid.step for byte in (0, 255))
-            x = onednn.as_bytes(full(x) * shrink if self.grid.is_scaled else full(x), low, high)
+            x = self._as_bytes(full(x))
         if tf.executing_eagerly():  # the same sums in float32, which needs no graph for each layer
             kernel, steps, bias = operands
             y = self._activated(full(x) @ full(kernel) * steps + bias)
@@ -101,8 +82,8 @@ def _least_step(bias: np.ndarray) -> np.ndarray:
     return np.maximum(np.abs(bias) / 2**28, 1e-30)
 
 
-def _times(row: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return np.einsum("i,ij", row.astype(np.float64), matrix)
+def _times(matrix: np.ndarray, column: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,j", matrix, column.astype(np.float64))
 
 
 class Absorbed(Layer):

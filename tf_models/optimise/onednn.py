@@ -117,7 +117,7 @@ def int8_matmul(
 def int8_convolution(x: Tensor, operands: Sequence[Tensor], to_bytes: bool) -> Tensor:
     """x @ kernel * steps + bias as a 1x1 convolution, which is fast without VNNI too.
 
-    There, each pair of products is added in 16 bits, so the kernel must stay within +-64.
+    There, each pair of products is added in 16 bits, which `grids.steps_of` allows for.
     """
     (kernel, steps, bias), out = operands, tf.quint8 if to_bytes else tf.qint32
     scaling = [steps, bias] if to_bytes else [tf.ones_like(steps), bias / steps]

@@ -15,14 +15,8 @@ from tf_models.layers.tree import named_layers
 from tf_models.model import SpeechModel
 from tf_models.optimise import onednn
 from tf_models.optimise.attention import FoldedAttention, Mixing
-from tf_models.optimise.int8 import (
-    Absorbed,
-    Grid,
-    Int8Dense,
-    OneDnnLayerNorm,
-    OneDnnMixing,
-    Seen,
-)
+from tf_models.optimise.grids import Grid
+from tf_models.optimise.int8 import Absorbed, Int8Dense, OneDnnLayerNorm, OneDnnMixing
 from tf_models.optimise.stored import FoldedLayerNorm, Reducible
 from tf_models.optimise.swapping import swap
 
@@ -35,7 +29,7 @@ NEEDS_VNNI = (
 @dataclass(frozen=True)
 class Plan:
     precisions: Mapping[str, str]  # of every product, by name
-    seen: Mapping[str, Seen] = field(default_factory=dict)
+    grids: Mapping[str, Grid] = field(default_factory=dict)  # of those that may be int8
     vnni: bool = False
 
     def names(self, precision: str) -> list[str]:
@@ -74,20 +68,20 @@ def reduce(folded: SpeechModel, plan: Plan) -> SpeechModel:
     if plan.lowest != "int8":
         return swap(folded, replacements.get)
 
-    seen = {layers[name]: plan.seen[name] for name in plan.names("int8")}
+    grids = {layers[name]: plan.grids[name] for name in plan.names("int8")}
     fused: dict[keras.Layer, tuple[str, Grid | None]] = {}
     for layer in _parts(folded):
-        if isinstance(layer, ResidualLayer) and layer.expand in seen:
+        if isinstance(layer, ResidualLayer) and layer.expand in grids:
             if (function := layer.act.function) in onednn.ACTIVATIONS:
-                is_chain = layer.contract in seen and function == "relu"
-                fused[layer.expand] = function, Grid(seen[layer.contract]) if is_chain else None
+                is_chain = layer.contract in grids and function == "relu"
+                fused[layer.expand] = function, grids[layer.contract] if is_chain else None
                 replacements[layer.act] = Absorbed(layer.act.name)
         elif isinstance(layer, FoldedLayerNorm):
             replacements[layer] = OneDnnLayerNorm(layer)
         elif isinstance(layer, Mixing) and layer not in replacements:
             replacements[layer] = OneDnnMixing(layer.heads, layer.depth)
-    for layer in seen:
-        replacements[layer] = Int8Dense(layer, seen[layer], plan.vnni, *fused.get(layer, ()))
+    for layer in grids:
+        replacements[layer] = Int8Dense(layer, grids[layer], plan.vnni, *fused.get(layer, ()))
     reduced = swap(folded, replacements.get)
     # Padding changes the last bit of a sum, and rounding to bytes would make much of that.
     reduced.pack_seconds = 0

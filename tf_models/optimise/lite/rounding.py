@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_models.layers.basic import Layer, Tensor
 from tf_models.layers.products import Dense
-from tf_models.optimise.lite.forms import Form, best_form, on_own_grid, steps_of
+from tf_models.optimise.forms import Form, candidates, cost
 
 TOKENS, SAMPLES = 512, 16  # of each call, for the moments and for trying out forms
 BLOCK = 64  # rows that are rounded between two large products
@@ -27,6 +27,16 @@ class Operands:
     def of(cls, layer: Dense, precision: str = "float32") -> "Operands":
         kernel, bias = [*layer.operands(), tf.zeros(layer.units)][:2]
         return cls(tf.cast(tf.transpose(kernel), precision).numpy(), bias.numpy())
+
+
+def on_own_grid(x: np.ndarray) -> np.ndarray:
+    reach = x.max(-1, keepdims=True, initial=0) - x.min(-1, keepdims=True, initial=0)
+    step = np.maximum(reach / 255, 1e-30)
+    return np.rint(x / step) * step
+
+
+def steps_of(kernel: np.ndarray) -> np.ndarray:
+    return np.maximum(np.abs(kernel).max(1) / 127, 1e-20)
 
 
 class Watched(Layer):
@@ -52,7 +62,7 @@ class Watched(Layer):
     def rounded(self) -> Operands:
         plain, mean = Operands.of(self.layer), self.sums.numpy() / self.count
         covariance = self.squares.numpy() / self.count - np.outer(mean, mean)
-        form = best_form(plain.kernel, self.samples, mean, covariance.diagonal())
+        form = self._best_form(plain.kernel, mean, covariance.diagonal())
         kernel, covariance = form.of_kernel(plain.kernel), form.of_change(covariance).T
         steps = steps_of(kernel)
         whole = _compensated((kernel / steps[:, None]).T, form.of_change(covariance)).T
@@ -60,6 +70,13 @@ class Watched(Layer):
         wanted = plain.kernel @ np.float64(mean) + plain.bias
         bias = wanted - whole @ np.float64(form.of_input(mean)) * steps
         return Operands(whole.astype(np.int8), bias.astype(np.float32), steps, form)
+
+    def _best_form(self, kernel: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> Form:
+        def own_cost(form: Form) -> float:
+            x = form.of_input(self.samples)
+            return cost(form, kernel, variance, np.square(on_own_grid(x) - x).mean(0), steps_of)
+
+        return min(candidates(kernel, mean, variance), key=own_cost)
 
 
 class Simulated(Layer):

@@ -1,9 +1,10 @@
 """Steps before an int8 product that make both sides easier to round. Its kernel undoes them.
 
-The runtime rounds each token's input to its own range. A few channels that are wide, far from zero
-or seldom active would coarsen that grid for all the others.
+All channels of the input share one grid. A few that are wide, far from zero or seldom active would
+coarsen it for the others.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -45,19 +46,7 @@ class Form:
         return (x.reshape(-1, TURNED) @ ROTATION).reshape(x.shape) if self.rotates else x
 
 
-def on_own_grid(x: np.ndarray) -> np.ndarray:
-    reach = x.max(-1, keepdims=True, initial=0) - x.min(-1, keepdims=True, initial=0)
-    step = np.maximum(reach / 255, 1e-30)
-    return np.rint(x / step) * step
-
-
-def steps_of(kernel: np.ndarray) -> np.ndarray:
-    return np.maximum(np.abs(kernel).max(1) / 127, 1e-20)
-
-
-def best_form(
-    kernel: np.ndarray, samples: np.ndarray, mean: np.ndarray, variance: np.ndarray
-) -> Form:
+def candidates(kernel: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> list[Form]:
     """Scaling a channel down makes its weights larger, so the two meet halfway (Xiao et al., 2023).
 
     Narrow channels are not scaled up: other audio may well go past what they showed here.
@@ -66,17 +55,26 @@ def best_form(
     def floored(squares: np.ndarray) -> np.ndarray:
         return np.sqrt(np.maximum(squares, max(np.median(squares), squares.mean() / 16, 1e-20)))
 
-    def cost(form: Form) -> float:
-        """The squared error that rounding both sides adds, raised for each step."""
-        x, own = form.of_input(samples), form.of_kernel(kernel)
-        of_input = np.square(on_own_grid(x) - x).mean(0) @ np.square(own).sum(0)
-        spread = np.sum(variance if form.shrink is None else variance * form.shrink**2)
-        of_kernel = np.square(steps_of(own)).sum() / 12 * spread
-        return (of_input + of_kernel) / WORTH_A_STEP ** (2 * form.steps)
-
     gains = floored(np.square(kernel).sum(0))
     about_mean, about_zero = (np.sqrt(gains / floored(x)) for x in (variance, variance + mean**2))
     forms = [Form(), Form(mean), Form(None, about_zero), Form(mean, about_mean)]
     if min(kernel.shape) >= WIDE and not len(mean) % TURNED:
         forms += [replace(form, rotates=True) for form in forms]
-    return min(forms, key=cost)
+    return forms
+
+
+def cost(
+    form: Form,
+    kernel: np.ndarray,
+    variance: np.ndarray,
+    noise: np.ndarray,
+    steps_of: Callable[[np.ndarray], np.ndarray],
+) -> float:
+    """The squared error that rounding both sides adds, raised for each of the form's steps.
+
+    `noise` is what rounding adds to each channel of the formed input, squared.
+    """
+    own = form.of_kernel(kernel)
+    spread = np.sum(variance if form.shrink is None else variance * form.shrink**2)
+    of_kernel = np.square(steps_of(own)).sum() / 12 * spread
+    return (noise @ np.square(own).sum(0) + of_kernel) / WORTH_A_STEP ** (2 * form.steps)
