@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from porting.parity.criteria import criterion
-from porting.parity.gate import worst_risk
+from porting.parity.gate import joint_risk
 from porting.parity.trials import trials
 from porting.runners.batches import padded
 from porting.runners.lite_file import LiteFile
@@ -28,7 +28,7 @@ class LiteChooser(Search):
     def __init__(self, writer: LiteWriter, recordings: Sequence[np.ndarray], scratch: Path) -> None:
         self.writer, self.scratch, self.folded = writer, scratch, writer.folded
         members, layers = trials(self.folded, "calibration", recordings), products(self.folded)
-        risk = partial(worst_risk, criterion(self.folded.task), members)
+        risk = partial(joint_risk, criterion(self.folded.task), members)
         super().__init__([trial.audio for trial in members], HARDEST, risk)
         watched = {name: Watched(layers[name]) for name in bounded(self.folded)}
         observer = replace_named(self.folded, watched)

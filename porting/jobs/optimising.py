@@ -11,7 +11,7 @@ import numpy as np
 
 from porting import memory
 from porting.parity.criteria import criterion
-from porting.parity.gate import worst_risk
+from porting.parity.gate import joint_risk
 from porting.parity.trials import trials
 from porting.progress import tell
 from tf_models import SpeechModel
@@ -69,7 +69,7 @@ def chooser_for(
     weight, hardest = (2, 2) if separates else (1, 4)
 
     def risk(found: Sequence[np.ndarray], expected: Sequence[np.ndarray]) -> float:
-        return weight * worst_risk(judge, members, found, expected)
+        return weight * joint_risk(judge, members, found, expected)
 
     return Chooser(model, precisions, [trial.audio for trial in members], hardest, risk)
 

@@ -34,6 +34,10 @@ class Features:
     def risk(self, found: Outputs, expected: Outputs) -> float:
         return _pooled_error(found, expected) / ERROR_LIMIT
 
+    def joined(self, risks: Sequence[float]) -> float:
+        """One risk from those of all the groups."""
+        return float(np.max(risks))
+
 
 def _pooled_error(found: Outputs, expected: Outputs) -> float:
     """Each clip counts by its length, however loud it is."""
@@ -83,6 +87,12 @@ class Tokens(Features):
         close = max(np.quantile(leads, CLOSE_FRAMES), 1e-30)
         # Half of the moves widen the lead.
         return float(np.mean((leads <= close) * np.minimum(moves / close, 1))) / 2 / FRAMES_LIMIT
+
+    def joined(self, risks: Sequence[float]) -> float:
+        """Any rounding at all moves a few frames far, so the worst group's risk hardly falls as
+        products are spared. The gate still judges each group.
+        """
+        return float(np.mean(risks))
 
     def _word_errors(self, trials: Sequence[Trial], outputs: Outputs) -> int:
         from porting.data.scores import word_errors  # a light install needs jiwer only here

@@ -27,11 +27,11 @@ def by_group(members: Sequence[Trial], *columns: Sequence[Any]) -> dict[str, lis
     }
 
 
-def worst_risk(
+def joint_risk(
     judge: Features, members: Sequence[Trial], found: Outputs, expected: Outputs
 ) -> float:
     groups = by_group(members, found, expected).values()
-    return float(np.max([judge.risk(ours, theirs) for _, ours, theirs in groups]))
+    return judge.joined([judge.risk(ours, theirs) for _, ours, theirs in groups])
 
 
 class Gate:
