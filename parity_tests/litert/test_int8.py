@@ -111,9 +111,9 @@ def test_the_demo_keeps_its_answer(port, source, tmp_path):
 def test_a_lower_target_leaves_the_most_harmful_products_out(source, tmp_path):
     model = limited(tf_models.load(sources.read(source("large-bare")).dump()), 16000)
     chooser = LiteChooser(LiteWriter(model, ""), [], tmp_path / "a.tflite")
-    every = list(chooser.choose(np.inf))
+    every = chooser.steps_within(np.inf)
     risk = chooser._measure(every)
-    some = list(chooser.choose(0.7 * risk))
+    some = chooser.steps_within(0.7 * risk)
     assert 0 < len(some) < len(every) and chooser._measure(some) < 0.9 * risk
 
 

@@ -59,8 +59,7 @@ def test_report_names_each_products_precision(reduced):
     content = json.loads((out / "parity.json").read_text())
     assert content["precisions"] == report.precisions and len(report.precisions) == 46
     assert set(content["precisions"].values()) >= {report.precision, "float32"}
-    if report.precision == "bfloat16":  # the demo tolerates int8 in only a few
-        assert list(content["precisions"].values()).count("bfloat16") > 10
+    assert sum(precision != "float32" for precision in content["precisions"].values()) > 10
     assert "encoder/conv1d" in content["kept_float32"]
     assert "encoder/conv1d" in (out / "parity.html").read_text().partition("kept in float32")[2]
     assert "speech: change in SI-SNRi, dB" in [check["name"] for check in content["outputs"]]

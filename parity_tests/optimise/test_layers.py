@@ -19,7 +19,7 @@ from tf_models.optimise.stored import FoldedDense
 
 
 def grid_for(layer, x, vnni=True):
-    return best_grid(layer.kernel.numpy().T, Seen(layer.fan_in).add(x), vnni)
+    return best_grid(layer.kernel.numpy().T, Seen(layer.fan_in, layer.units).add(x), vnni)
 
 
 def in_int8(layer, x, vnni=True, *fused):

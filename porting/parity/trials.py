@@ -55,7 +55,8 @@ def trials(model: SpeechModel, purpose: str, recordings: Sequence[np.ndarray] = 
     """Speech comes first. Each other group could push some product past its calibrated range."""
     speech, random = _speech(model, purpose), np.random.default_rng(list(purpose.encode()))
     clips, rate = [trial.audio for trial in speech], model.description.sample_rate
-    # The check counts a share of frames. That takes many, and more than the short pieces have.
+    # Counting a share of frames takes many. The short pieces have few, and on cut-off words any
+    # rounding changes so many that a group of their own would rule out even bfloat16.
     counts_frames = model.description.task == "transcribe"
     stressed = clips if counts_frames and purpose == "check" else clips[:1]
     shortest = [clips[1][rate // 4 :][:size] for size in (model.min_samples, model.boundary)]

@@ -38,7 +38,7 @@ class Observer:
     ) -> None:
         self.work: Counter[str] = Counter()
         layers = named_layers(folded)
-        self.seen = {name: Seen(layers[name].fan_in) for name in ranged}
+        self.seen = {name: Seen(layers[name].fan_in, layers[name].units) for name in ranged}
         self._model = _watched(folded, names, self._call)
 
     def run(self, clip: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tf_models.optimise.forms import Form, candidates, cost
+from tf_models.optimise.forms import WIDE, Form, candidates, cost
 
 USUAL, FARTHEST = 16, 8  # tokens that are kept of each call
 UNITS = 128  # of a kernel, on which forms are tried
@@ -17,7 +17,8 @@ NARROWEST = 0.02  # TensorFlow would widen a range under 0.01 on its own
 class Seen:
     """Each channel of a product's input, over the calibration audio."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, units: int) -> None:
+        self.may_rotate = WIDE <= width <= units  # on the wider side, it takes what int8 saves
         self.low, self.high = np.full(width, np.inf), np.full(width, -np.inf)
         self.count, self.sums, self.squares = 0, np.zeros(width), np.zeros(width)
         self.tokens: list[np.ndarray] = []  # a rotation's range does not follow from the channels'
@@ -29,9 +30,10 @@ class Seen:
         self.count += len(x)
         self.sums += sums
         self.squares += np.einsum("ij,ij->j", x, x)
-        distances = np.einsum("ij,ij->i", x, x) - 2 * np.einsum("ij,j", x, sums / len(x))
-        usual = np.arange(0, len(x), -(-len(x) // USUAL))
-        self.tokens.append(x[np.union1d(usual, np.argsort(distances)[-FARTHEST:])])
+        if self.may_rotate:
+            distances = np.einsum("ij,ij->i", x, x) - 2 * np.einsum("ij,j", x, sums / len(x))
+            usual = np.arange(0, len(x), -(-len(x) // USUAL))
+            self.tokens.append(x[np.union1d(usual, np.argsort(distances)[-FARTHEST:])])
         return self
 
 
@@ -47,9 +49,7 @@ class Grid:
     @property
     def sizes(self) -> np.ndarray:
         """Of each channel's byte, if the form only scales."""
-        return self.step / (
-            np.ones_like(self.mean) if self.form.shrink is None else self.form.shrink
-        )
+        return self.step / self.form.of_change(np.ones_like(self.mean))
 
 
 def steps_of(kernel: np.ndarray, vnni: bool) -> np.ndarray:
@@ -71,17 +71,17 @@ def _narrowed(seen: Seen) -> Form:
     # After an activation, a channel's large values are so rare that calibration misses most.
     # Scaling the wide ones only part of the way leaves room for the others.
     power = 0.5 if seen.low.min() > ACTIVATION_FLOOR else 1.0
-    return Form(shrink=np.float32(excess**-power))
+    return Form(shrink=(excess**-power).astype(np.float32))
 
 
 def best_grid(kernel: np.ndarray, seen: Seen, vnni: bool) -> Grid:
     """The kernel is [units, fan_in]."""
-    mean, (units, width) = np.float32(seen.sums / seen.count), kernel.shape
-    variance = np.float32(np.maximum(seen.squares / seen.count - mean**2, 0))
-    tokens, few = np.concatenate(seen.tokens), np.ascontiguousarray(kernel[:: -(-units // UNITS)])
+    mean, (units, width) = (seen.sums / seen.count).astype(np.float32), kernel.shape
+    variance = np.maximum(seen.squares / seen.count - mean**2, 0).astype(np.float32)
+    few = np.ascontiguousarray(kernel[:: -(-units // UNITS)])
 
     def grid_of(form: Form) -> Grid:
-        x = form.of_input(tokens if form.rotates else np.stack([seen.low, seen.high]))
+        x = form.of_input(np.vstack(seen.tokens if form.rotates else [seen.low, seen.high]))
         low, high = x.min(initial=0), x.max(initial=0)
         step = float(max(high - low, NARROWEST)) / 255
         return Grid(form, step, round(-low / step), mean)
@@ -93,6 +93,6 @@ def best_grid(kernel: np.ndarray, seen: Seen, vnni: bool) -> Grid:
     forms = [*candidates(kernel, mean, variance), _narrowed(seen)]
     if seen.low.min() >= 0:  # the product before a ReLU can scale its result, and no more
         forms = [form for form in forms if form.centre is None]
-    if seen.low.min() >= 0 or width > units:  # rotating the wider side takes what int8 saves
+    if seen.low.min() >= 0 or not seen.may_rotate:
         forms = [form for form in forms if not form.rotates]
     return min(map(grid_of, forms), key=own_cost)

@@ -34,10 +34,7 @@ class Int8Dense(Dense):
         self.vnni, self.activation, self.to_bytes = vnni, activation, output is not None
         self.like_source = layer.like_source and not activation
 
-        kernel, bias = (
-            np.asarray(tf.transpose(layer.operands()[0])),
-            np.asarray(layer.operands()[1]),
-        )
+        kernel, bias = (np.asarray(tf.transpose(x)) for x in layer.operands())
         scaled = grid.form.of_kernel(kernel) * np.float32(grid.step)
         steps = np.maximum(steps_of(scaled, vnni), _least_step(bias))
         rounded = np.rint(scaled / steps[:, None])
