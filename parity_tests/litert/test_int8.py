@@ -18,9 +18,10 @@ from porting.runners.lite_file import read_facts
 from tf_models.export.litert import LiteWriter, limited
 from tf_models.layers.products import Dense
 from tf_models.metrics import relative_error
+from tf_models.optimise import forms
 from tf_models.optimise.calibration import one_pass
 from tf_models.optimise.forms import Form
-from tf_models.optimise.lite import forms, products, rounding
+from tf_models.optimise.lite import products, rounding
 from tf_models.optimise.lite.rounding import Simulated, Watched
 from tf_models.optimise.reducing import bounded
 from tf_models.optimise.swapping import replace_named

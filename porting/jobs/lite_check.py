@@ -13,6 +13,7 @@ from porting.options import Options
 from porting.parity.lite import FULL_LENGTH, longest_clip, longest_trial
 from porting.parity.probes import Probe, read_recording
 from porting.parity.results import EXPORT
+from porting.parity.trials import Trial
 from porting.parity.verification import Verification
 from porting.progress import tell
 from porting.report import Report
@@ -43,10 +44,11 @@ class _Direct(LitePort):
 class _LiteVerification(Verification):
     def expect(self, precision: str, recordings: Sequence[np.ndarray] = ()) -> None:
         super().expect(precision, recordings)
-        if self._gate:
-            self._gate.trials.append(longest_trial(self.model()))
-        else:
+        if precision == "float32":
             self.probes.append(Probe(FULL_LENGTH, longest_clip(self.model()), answered=False))
+
+    def more_trials(self) -> list[Trial]:
+        return [longest_trial(self.model())]
 
 
 def check_lite(

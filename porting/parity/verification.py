@@ -26,6 +26,7 @@ from porting.parity.numerics import (
 from porting.parity.pairing import Pair
 from porting.parity.probes import FILL, Probe, default_probes
 from porting.parity.results import EXPORT, MODEL, Check, Example, Fault, Findings, Measure
+from porting.parity.trials import Trial
 from porting.progress import tell
 from porting.runners import Runner
 from porting.runners.batches import padded, trimmed
@@ -82,7 +83,11 @@ class Verification:
         if precision == "float32":
             self._gate = None
         elif self._gate is None:
-            self._gate = Gate(self.model(), recordings, self._source_on)
+            self._gate = Gate(self.model(), recordings, self._source_on, self.more_trials())
+
+    def more_trials(self) -> list[Trial]:
+        """What this kind of export adds to the gate's own."""
+        return []
 
     def start_references(self) -> None:
         """Run the source on the other probes in the background. An export uses only one core."""
