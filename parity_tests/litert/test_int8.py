@@ -82,7 +82,7 @@ def test_every_form_and_float16_give_the_same_model(make, monkeypatch, tmp_path)
     each = iter(
         [Form(centre, shrink, True), Form(None, shrink), Form(rotates=True), Form(centre), Form()]
     )
-    monkeypatch.setattr(rounding, "best_form", lambda *_: next(each))
+    monkeypatch.setattr(Watched, "_best_form", lambda *_: next(each))
     original = sources.read(make(tmp_path / "source"))
     writer = LiteWriter(tf_models.load(original.dump()), "")
     model = writer.folded
