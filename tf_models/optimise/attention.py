@@ -1,10 +1,11 @@
-"""Self-attention for inference: one product for query, key and value, and no transposes."""
+"""Self-attention for inference: one product for query, key and value."""
 
 from types import SimpleNamespace
 from typing import Any, Self
 
 import tensorflow as tf
 
+from tf_models.keras_internals import onednn_is_on
 from tf_models.layers.attention import SelfAttention
 from tf_models.layers.basic import Layer, Tensor
 from tf_models.optimise.stored import FoldedDense, Reducible
@@ -25,6 +26,9 @@ def joint_operands(plain: SelfAttention) -> list[Tensor]:
 class Mixing(Reducible):
     """Each token's query, key and value, [batch * steps, 3 * width] -> [batch * steps, width]"""
 
+    # oneDNN transposes faster than rows of `depth` values are gathered, and Eigen slower.
+    transposes = onednn_is_on()
+
     def __init__(self, heads: int, depth: int, precision: tf.DType = tf.float32) -> None:
         super().__init__("scores")
         self.heads, self.depth, self.precision = heads, depth, precision
@@ -43,15 +47,27 @@ class Mixing(Reducible):
         return tf.nn.softmax(scores)
 
     def call(self, x: Tensor, steps: Tensor, bias: Tensor | None = None) -> Tensor:
-        # Gathering whole rows of `depth` values is faster than a transpose.
-        heads, step, head = self.heads, tf.range(steps), tf.range(self.heads)
-        rows = tf.reshape(tf.cast(x, self.precision), [-1, steps * 3 * heads, self.depth])
-        queries = head[:, None] + step * 3 * heads
-        q, k, v = (tf.gather(rows, queries + part * heads, axis=1) for part in range(3))
+        q, k, v = self._by_head(tf.cast(x, self.precision), steps)
         scores = _biased(self.product(q, k, transpose_b=True), bias)
-        rows = tf.reshape(self.product(self.softmax(scores), v), [-1, heads * steps, self.depth])
-        y = tf.gather(rows, step[:, None] + head * steps, axis=1)
-        return tf.reshape(y, [-1, heads * self.depth])
+        y = self._by_step(self.product(self.softmax(scores), v), steps)
+        return tf.reshape(y, [-1, self.heads * self.depth])
+
+    def _by_head(self, x: Tensor, steps: Tensor) -> list[Tensor]:
+        """Three of [batch, heads, steps, depth]"""
+        heads, depth = self.heads, self.depth
+        if self.transposes:
+            parts = tf.transpose(tf.reshape(x, [-1, steps, 3, heads, depth]), [2, 0, 3, 1, 4])
+            return tf.split(tf.reshape(parts, [-1, heads, steps, depth]), 3)
+        rows = tf.reshape(x, [-1, steps * 3 * heads, depth])
+        queries = tf.range(heads)[:, None] + tf.range(steps) * 3 * heads
+        return [tf.gather(rows, queries + part * heads, axis=1) for part in range(3)]
+
+    def _by_step(self, y: Tensor, steps: Tensor) -> Tensor:
+        """[batch, heads, steps, depth] -> [batch, steps, heads, depth]"""
+        if self.transposes:
+            return tf.transpose(y, [0, 2, 1, 3])
+        rows = tf.reshape(y, [-1, self.heads * steps, self.depth])
+        return tf.gather(rows, tf.range(steps)[:, None] + tf.range(self.heads) * steps, axis=1)
 
 
 def _biased(scores: Tensor, bias: Tensor | None) -> Tensor:
