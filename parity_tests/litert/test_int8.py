@@ -12,7 +12,7 @@ from parity_tests.litert.helpers import ops_in, row, signature
 from porting import progress, sources
 from porting.jobs import lite_export
 from porting.jobs.lite_choosing import LiteChooser
-from porting.jobs.optimising import NOTHING_REDUCED
+from porting.jobs.wanted import NOTHING_REDUCED
 from porting.parity import criteria
 from porting.runners.lite_file import read_facts
 from tf_models.export.litert import LiteWriter, limited

@@ -11,7 +11,7 @@ import porting
 import tf_models
 from parity_tests.helpers import clip, python, reference
 from porting import progress, sources
-from porting.jobs import optimising
+from porting.jobs import optimising, wanted
 from porting.parity import criteria
 from porting.runners.batches import padded, trimmed
 from porting.store.versions import precision_of
@@ -70,16 +70,22 @@ def test_parity_judges_it_again(reduced, source):
     assert again.passed and again.precision == reduced[1].precision
 
 
-def test_it_runs_in_every_runtime(reduced, served, tmp_path):
-    np.save(tmp_path / "in.npy", audio := clip(9000, 8000)[None])
-    exact = served("demo").run(**padded(audio))["sources"]
+def in_every_runtime(version, tmp_path):
+    """The results for in.npy."""
     environments = [{"TF_ENABLE_ONEDNN_OPTS": flag} for flag in "01"]
     if older := os.environ.get("PORT_WEIGHTS_OLD_TF"):
         environments.append({"TF_LIB_DIR": older})
     for i, environment in enumerate(environments):
-        files = [reduced[0] / "serving/1", tmp_path / "in.npy", tmp_path / f"{i}.npy"]
+        files = [version, tmp_path / "in.npy", tmp_path / f"{i}.npy"]
         assert not python(RUN, *files, env=os.environ | environment)
-        assert relative_error(np.load(files[2]), exact) < 1e-2
+        yield np.load(files[2])
+
+
+def test_it_runs_in_every_runtime(reduced, served, tmp_path):
+    np.save(tmp_path / "in.npy", audio := clip(9000, 8000)[None])
+    exact = served("demo").run(**padded(audio))["sources"]
+    for found in in_every_runtime(reduced[0] / "serving/1", tmp_path):
+        assert relative_error(found, exact) < 1e-2
 
 
 def test_an_export_for_vnni_is_refused_without_it(port, tmp_path):
@@ -98,9 +104,31 @@ def told(monkeypatch):
     return messages
 
 
+def test_only_an_export_that_asks_for_it_has_onednns_own_ops(
+    source, port, told, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(wanted, "onednn_is_on", lambda: False)
+    report = porting.convert(source("sepformer"), tmp_path, onednn=True)
+    assert report.passed and report.precision == "float32" and wanted.ONEDNN_IS_OFF not in told
+    stock = porting.export(port("sepformer"), tmp_path / "stock")
+    assert wanted.ONEDNN_IS_OFF in told and b"_Mkl" not in (stock / "saved_model.pb").read_bytes()
+    assert b"_MklBatchMatMul" in (tmp_path / "serving/1/saved_model.pb").read_bytes()
+
+    np.save(tmp_path / "in.npy", audio := clip(900, 8000)[None])
+    exact = porting.Served(stock).run(**padded(audio))["sources"]
+    for found in in_every_runtime(tmp_path / "serving/1", tmp_path):
+        assert relative_error(found, exact) < 1e-5
+
+
+def test_onednn_is_refused_where_it_cannot_work(port, refused, monkeypatch, tmp_path):
+    assert ".tflite file" in refused("export", port("ctc"), "-o", tmp_path / "a.tflite", "--onednn")
+    monkeypatch.setattr(wanted.platform, "machine", lambda: "aarch64")
+    assert "Linux on x86-64" in refused("export", port("ctc"), "-o", tmp_path, "--onednn")
+
+
 @pytest.mark.parametrize("kind", ["ctc", "mms-classifier"])
 def test_all_three_precisions_in_one_export(kind, port, told, monkeypatch, tmp_path):
-    monkeypatch.setattr(optimising, "has_fast_bfloat16", lambda: True)
+    monkeypatch.setattr(wanted, "has_fast_bfloat16", lambda: True)
     soundfile.write(mine := tmp_path / "mine.wav", clip(40000), 16000)
     version = porting.export(port(kind), tmp_path / "versions", "int8", audio=[mine])
     assert precision_of(version) != "float32" and f" in {precision_of(version)}" in told[-1]
@@ -111,7 +139,7 @@ def test_an_export_that_fails_the_gate_is_chosen_again(port, told, monkeypatch, 
     monkeypatch.setattr(criteria, "ERROR_LIMIT", 1e-4)
     version = porting.export(port("large-bare"), tmp_path, "int8")
     assert version.name == "1" and precision_of(version) == "float32"
-    assert optimising.NOTHING_REDUCED in told[-1]
+    assert wanted.NOTHING_REDUCED in told[-1]
 
 
 def test_recordings_for_a_float32_export_are_refused(port, refused, tmp_path):

@@ -9,8 +9,8 @@ from parity_tests.helpers import clip
 from tf_models.layers.basic import ACTIVATIONS
 from tf_models.layers.products import Dense
 from tf_models.metrics import relative_error
-from tf_models.optimise import folding, onednn
-from tf_models.optimise.calibration import one_pass
+from tf_models.optimise import folding, kernels, onednn
+from tf_models.optimise.attention import Mixing
 from tf_models.optimise.convolutions import FoldedConvStack
 from tf_models.optimise.folding import fold
 from tf_models.optimise.grids import Seen, best_grid
@@ -123,8 +123,13 @@ def test_neither_tiles_nor_the_exporting_cpu_change_the_result(
 ):
     monkeypatch.setattr(FoldedConvStack, "tile_tokens", 7)
     monkeypatch.setattr(FoldedDense, "transposed", with_onednn)
-    monkeypatch.setattr(folding, "onednn_is_on", lambda: with_onednn)
+    monkeypatch.setattr(Mixing, "transposes", with_onednn)
+    for module in (folding, kernels):
+        monkeypatch.setattr(module, "onednn_is_on", lambda: with_onednn)
+    monkeypatch.setattr(kernels, "WIDE", 1)
     model, audio = tf_models.load(port(kind)), clip(9973) + 0.3
-    assert (
-        relative_error(one_pass(fold(model), audio).numpy(), one_pass(model, audio).numpy()) < 2e-5
-    )
+    batch = tf.stack([audio, audio[::-1]]), tf.constant([9973, 7000])
+    for exported in (fold(model), kernels.with_onednn(fold(model))):
+        assert (
+            relative_error(exported.forward(*batch).numpy(), model.forward(*batch).numpy()) < 2e-5
+        )

@@ -7,6 +7,7 @@ from porting.cli.declaring import (
     VERBOSE,
     add_audio,
     add_command,
+    add_onednn,
     add_out,
     add_precision,
     add_server,
@@ -60,6 +61,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--format", choices=["npz", "yaml"], default="npz", help="of the weight map"
     )
     add_precision(convert)
+    add_onednn(convert)
     add_audio(convert)
 
     generate = add_command(

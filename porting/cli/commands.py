@@ -42,7 +42,7 @@ def _report(args: Namespace, report: "Report", next_step: str) -> int:
 
 
 def convert(args: Namespace) -> int:
-    settings = {"format": args.format, "audio": args.audio, "precision": args.precision}
+    settings = {name: getattr(args, name) for name in ("format", "audio", "precision", "onednn")}
     report = porting.convert(args.source, args.out, options=_options(args), **settings)
     return _report(args, report, f"Next: port-weights run {shlex.quote(args.out)} AUDIO")
 

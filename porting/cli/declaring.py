@@ -53,6 +53,14 @@ def add_precision(sub: Parser, text: str = "of the export") -> None:
     )
 
 
+def add_onednn(sub: Parser) -> None:
+    sub.add_argument(
+        "--onednn",
+        action="store_true",
+        help="faster on a CPU without VNNI; the export is then only for x86-64 CPUs and Linux",
+    )
+
+
 def add_audio(sub: Parser) -> None:
     sub.add_argument(
         "--audio",

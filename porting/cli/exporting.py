@@ -8,6 +8,7 @@ from porting.cli.declaring import (
     Commands,
     add_audio,
     add_command,
+    add_onednn,
     add_out,
     add_precision,
     add_weights,
@@ -32,6 +33,7 @@ def declare(commands: Commands) -> None:
         help=f"the longest clip that a .tflite file takes (default: {SINGLE_PASS_SECONDS})",
     )
     add_precision(sub)
+    add_onednn(sub)
     add_audio(sub)
     add_weights(sub)
 
@@ -39,7 +41,7 @@ def declare(commands: Commands) -> None:
 def export(args: Namespace) -> int:
     from porting.jobs.export import ExportMismatch
 
-    settings = {name: getattr(args, name) for name in ("audio", "weights", "seconds")}
+    settings = {name: getattr(args, name) for name in ("audio", "weights", "seconds", "onednn")}
     try:
         written = porting.export(args.port, args.out, args.precision, **settings)
     except ExportMismatch as error:

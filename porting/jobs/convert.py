@@ -6,7 +6,8 @@ import tf_models
 import weights
 from porting import memory, sources
 from porting.jobs.check import Files, parity_command
-from porting.jobs.optimising import lower_precisions, notes_on, stage_version
+from porting.jobs.optimising import stage_version
+from porting.jobs.wanted import Wanted, notes_on
 from porting.options import Options
 from porting.parity.trials import shared_out
 from porting.parity.verification import Verification
@@ -32,13 +33,14 @@ def convert(
     format: str = "npz",
     audio: Files = (),
     precision: str = "float32",
+    onednn: bool = False,
     options: Options | None = None,
 ) -> Report:
     """Dump, load into Keras, check parity and export. A port that fails gets no serving version."""
     out, map_name = Path(out), f"weights.{format}"
     if map_name not in MAP_FILES:
         raise PortError(f"The format must be npz or yaml, not {format}.")
-    lower = lower_precisions(precision)
+    wanted = Wanted.of(precision, onednn)
     check_replaceable(Manifest(out), [*PORT_FILES, *REPORT_FILES])
     tell(f"Reading {source}")
     reference = sources.read(source, options)
@@ -52,7 +54,7 @@ def convert(
         memory.trim()
         model.save(stage / KERAS_FILE)
         verification = Verification(reference, model, audio)
-        for_check, for_calibration = shared_out(model, audio if lower else ())
+        for_check, for_calibration = shared_out(model, audio if wanted.lower else ())
         del model
         findings = verification.findings
         findings.command = parity_command(source, out, audio, options)
@@ -63,7 +65,7 @@ def convert(
             verification.release_model(lambda: tf_models.load(stage / map_name))
             verification.forget_outputs()
             verification.outputs(lambda: Served(version), "export")
-            if lower and findings.first_fault:
+            if wanted.lower and findings.first_fault:
                 tell(findings.first_fault.evidence)
             return findings.passed
 
@@ -74,7 +76,7 @@ def convert(
                 lambda: verification.model(),
                 model_id,
                 stage / "version",
-                lower,
+                wanted,
                 for_calibration,
                 passes,
             )

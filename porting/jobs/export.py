@@ -5,7 +5,8 @@ from pathlib import Path
 
 import tf_models
 import weights
-from porting.jobs.optimising import lower_precisions, notes_on, stage_version
+from porting.jobs.optimising import stage_version
+from porting.jobs.wanted import Wanted, notes_on
 from porting.parity.gate import Gate, shortfall
 from porting.parity.results import Check, Measure, counted
 from porting.parity.trials import shared_out
@@ -41,19 +42,21 @@ def export(
     precision: str = "float32",
     *,
     audio: Sequence[str | Path] = (),
+    onednn: bool = False,
 ) -> Path:
     """Add a version under `out`. If that is a port's folder, the model becomes the folder's.
 
     The version gets its number only after the C++ runtime has reproduced the Keras model.
     Below float32, the recordings in `audio` add to calibration and to that check.
+    With `onednn`, it calls oneDNN's kernels even in a server that has them switched off.
     """
-    out, lower = Path(out), lower_precisions(precision)
-    if audio and not lower:
+    out, wanted = Path(out), Wanted.of(precision, onednn)
+    if audio and not wanted.lower:
         raise PortError("--audio is for a bfloat16 or int8 export. `parity --audio` checks any.")
     model, file = opened_model(port)
     model_id, failed = tf_models.to_weight_map(model).model_id(), list[Check]()
     for_check, for_calibration = shared_out(model, audio)
-    gate = lower and Gate(model, for_check, lambda clip: one_pass(model, clip).numpy())
+    gate = wanted.lower and Gate(model, for_check, lambda clip: one_pass(model, clip).numpy())
     if out.name == "serving" and weight_files(out.parent):
         out = out.parent
 
@@ -77,14 +80,14 @@ def export(
 
     with staging(out) as stage:
         plan = stage_version(
-            lambda: model, model_id, stage / "version", lower, for_calibration, passes
+            lambda: model, model_id, stage / "version", wanted, for_calibration, passes
         )
         if failed:
             raise ExportMismatch(
                 f"The export differs from the Keras model ({shortfall(failed[0])}), so no version "
                 "was written. Check the weights with `port-weights parity`."
             )
-        if lower:
+        if wanted.lower:
             tell(" ".join([f"Products: {counted(plan.precisions)}.", *notes_on(plan)]))
         with locked(out):
             if names := [path.name for path in weight_files(out)]:

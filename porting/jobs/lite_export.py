@@ -10,7 +10,8 @@ import numpy as np
 import tf_models
 from porting.jobs.export import ExportMismatch, opened_model
 from porting.jobs.lite_choosing import LiteChooser
-from porting.jobs.optimising import NOTHING_REDUCED, TARGETS
+from porting.jobs.optimising import TARGETS
+from porting.jobs.wanted import NOTHING_REDUCED
 from porting.parity.gate import Gate, shortfall
 from porting.parity.lite import FULL_LENGTH, longest_clip, longest_trial
 from porting.parity.probes import FILL, Probe, default_probes

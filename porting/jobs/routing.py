@@ -95,7 +95,9 @@ def export(
     `port` is a path or a Keras model. Such a file takes clips of up to `seconds`.
     """
     _needs_weights(port)
-    if not names_lite(out):
+    if names_lite(out):
+        _refuse({"onednn": settings.pop("onednn", False)}, "a .tflite file")
+    else:
         _refuse({"seconds": seconds}, "a serving version, which takes any length")
     is_own = _has_own_code(port, weights, precision=precision, seconds=seconds, **settings)
     if names_lite(out) and is_own:

@@ -8,5 +8,4 @@ from tf_models.optimise.stacking import stack_operands
 
 def optimise(model: SpeechModel, plan: Plan | None = None) -> SpeechModel:
     """The model as it is exported, with each product in the precision that `plan` gives it."""
-    folded = fold(model)
-    return stack_operands(reduce(folded, plan) if plan and plan.lowest != "float32" else folded)
+    return stack_operands(reduce(fold(model), plan) if plan else fold(model))

@@ -1,4 +1,4 @@
-"""Products of bytes and int8 weights, and the layers that an int8 export has around them."""
+"""Products of bytes and int8 weights."""
 
 from typing import Any
 
@@ -8,10 +8,9 @@ import tensorflow as tf
 from tf_models.layers.basic import ACTIVATIONS, Layer, Tensor, full
 from tf_models.layers.products import Dense
 from tf_models.optimise import onednn
-from tf_models.optimise.attention import Mixing
 from tf_models.optimise.forms import ROTATION, TURNED
 from tf_models.optimise.grids import Grid, steps_of
-from tf_models.optimise.stored import FoldedLayerNorm, read, variables
+from tf_models.optimise.stored import read, variables
 
 
 class Int8Dense(Dense):
@@ -90,20 +89,3 @@ class Absorbed(Layer):
 
     def call(self, x: Any) -> Any:
         return x
-
-
-class OneDnnLayerNorm(FoldedLayerNorm):
-    def call(self, x: Tensor, valid: Tensor | None = None) -> Tensor:
-        flat = tf.reshape(full(x), [-1, self.width])
-        y = onednn.layer_norm(flat, self.gamma, self.beta, self.epsilon)
-        return tf.reshape(y, tf.shape(x))
-
-
-class OneDnnMixing(Mixing):
-    """In float32 only: on a CPU without bfloat16, oneDNN's kernels for it abort the process."""
-
-    def product(self, a: Tensor, b: Tensor, transpose_b: bool = False) -> Tensor:
-        return onednn.batch_matmul(a, b, transpose_b)
-
-    def softmax(self, scores: Tensor) -> Tensor:
-        return onednn.softmax(scores)

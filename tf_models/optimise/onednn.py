@@ -1,6 +1,7 @@
 """oneDNN's kernels that TensorFlow and its server register on x86, but `tf.raw_ops` hides.
 
-They work whether or not oneDNN is switched on. Only int8 exports and `train` use them.
+They work whether or not oneDNN is switched on. Only `train`, and exports with --onednn or in int8,
+use them.
 """
 
 from collections.abc import Sequence
@@ -56,6 +57,10 @@ def layer_norm(x: Tensor, gamma: Tensor, beta: Tensor, epsilon: float) -> Tensor
 
 def batch_matmul(a: Tensor, b: Tensor, transpose_b: bool, transpose_a: bool = False) -> Tensor:
     return _op("_MklBatchMatMulV2", [a, b], adj_x=transpose_a, adj_y=transpose_b, _kernel=RENAMED)
+
+
+def matmul_transposed(a: Tensor, b: Tensor) -> Tensor:
+    return _op("_MklMatMul", [a, b], transpose_b=True, _kernel=RENAMED)
 
 
 def softmax(x: Tensor) -> Tensor:

@@ -14,10 +14,11 @@ from tf_models.layers.transformer import ResidualLayer, Transformer
 from tf_models.layers.tree import named_layers
 from tf_models.model import SpeechModel
 from tf_models.optimise import onednn
-from tf_models.optimise.attention import FoldedAttention, Mixing
+from tf_models.optimise.attention import FoldedAttention
 from tf_models.optimise.grids import Grid
-from tf_models.optimise.int8 import Absorbed, Int8Dense, OneDnnLayerNorm, OneDnnMixing
-from tf_models.optimise.stored import FoldedLayerNorm, Reducible
+from tf_models.optimise.int8 import Absorbed, Int8Dense
+from tf_models.optimise.kernels import with_onednn
+from tf_models.optimise.stored import Reducible
 from tf_models.optimise.swapping import swap
 
 NEEDS_VNNI = (
@@ -31,6 +32,7 @@ class Plan:
     precisions: Mapping[str, str]  # of every product, by name
     grids: Mapping[str, Grid] = field(default_factory=dict)  # of those that may be int8
     vnni: bool = False
+    onednn: bool = False  # whether float32 layers call it themselves, as they do beside int8 ones
 
     def names(self, precision: str) -> list[str]:
         return [name for name, own in self.precisions.items() if own == precision]
@@ -66,23 +68,19 @@ def reduce(folded: SpeechModel, plan: Plan) -> SpeechModel:
     layers = reducible(folded)
     replacements = {layers[name]: layers[name].cast(tf.bfloat16) for name in plan.names("bfloat16")}
     if plan.lowest != "int8":
-        return swap(folded, replacements.get)
+        reduced = swap(folded, replacements.get)
+        return with_onednn(reduced) if plan.onednn else reduced
 
     grids = {layers[name]: plan.grids[name] for name in plan.names("int8")}
     fused: dict[keras.Layer, tuple[str, Grid | None]] = {}
-    for layer in _parts(folded):
-        if isinstance(layer, ResidualLayer) and layer.expand in grids:
-            if (function := layer.act.function) in onednn.ACTIVATIONS:
-                is_chain = layer.contract in grids and function == "relu"
-                fused[layer.expand] = function, grids[layer.contract] if is_chain else None
-                replacements[layer.act] = Absorbed(layer.act.name)
-        elif isinstance(layer, FoldedLayerNorm):
-            replacements[layer] = OneDnnLayerNorm(layer)
-        elif isinstance(layer, Mixing) and layer not in replacements:
-            replacements[layer] = OneDnnMixing(layer.heads, layer.depth)
+    for block in (layer for layer in _parts(folded) if isinstance(layer, ResidualLayer)):
+        if block.expand in grids and (function := block.act.function) in onednn.ACTIVATIONS:
+            is_chain = block.contract in grids and function == "relu"
+            fused[block.expand] = function, grids[block.contract] if is_chain else None
+            replacements[block.act] = Absorbed(block.act.name)
     for layer in grids:
         replacements[layer] = Int8Dense(layer, grids[layer], plan.vnni, *fused.get(layer, ()))
-    reduced = swap(folded, replacements.get)
+    reduced = with_onednn(swap(folded, replacements.get))
     # Padding changes the last bit of a sum, and rounding to bytes would make much of that.
     reduced.pack_seconds = 0
     if plan.vnni:

@@ -67,9 +67,12 @@ class FoldedDense(Folded, Dense):
     def laid_out(self, operands: Sequence[Tensor]) -> Sequence[Tensor]:
         return [tf.transpose(operands[0]), *operands[1:]] if self.transposed else operands
 
+    def product(self, x: Tensor, kernel: Tensor) -> Tensor:
+        return tf.matmul(x, kernel, transpose_b=self.transposed)
+
     def multiply(self, x: Tensor) -> Tensor:
         kernel, *bias = read(self.stored)
-        y = tf.matmul(tf.cast(x, self.precision), kernel, transpose_b=self.transposed)
+        y = self.product(tf.cast(x, self.precision), kernel)
         return tf.nn.bias_add(y, *bias) if bias else y
 
 

@@ -43,7 +43,7 @@ def tool(workspace: Workspace, model: str) -> Iterator[Row]:
 
 def reduced(workspace: Workspace, model: str) -> Iterator[Row]:
     """`convert` in each precision that this CPU is fast in. Other sections use these ports."""
-    from porting.jobs.optimising import has_fast_bfloat16
+    from porting.jobs.wanted import has_fast_bfloat16
 
     for precision in [*["bfloat16"] * has_fast_bfloat16(), "int8"]:
         out = workspace.folder / f"{model}-{precision}"

@@ -14,6 +14,7 @@ from porting.parity.trials import Trial
 from porting.runners.batches import padded
 from porting.runners.served import Served
 from porting.voices import spoken_lines
+from tf_models.keras_internals import onednn_is_on
 from tf_models.metrics import relative_error
 from tf_models.tasks import TASKS
 from tools.bench.peers import Runner, export_onnx, peers
@@ -74,10 +75,12 @@ def _against_peers(
     import torch
 
     from porting import sources
-    from porting.jobs.optimising import has_fast_bfloat16
+    from porting.jobs.wanted import has_fast_bfloat16
 
-    precisions = ["float32", *["bfloat16"] * has_fast_bfloat16(), "int8"]
-    versions = {name: workspace.port(model, name) / "serving/1" for name in precisions}
+    kinds = {"float32": "float32"}
+    kinds |= {} if onednn_is_on() else {"float32, --onednn": "onednn"}
+    kinds |= {name: name for name in [*["bfloat16"] * has_fast_bfloat16(), "int8"]}
+    versions = {name: workspace.port(model, kind) / "serving/1" for name, kind in kinds.items()}
     source = sources.read(workspace.source(model))
     task, rate, output = (getattr(source.description, x) for x in ("task", "sample_rate", "output"))
     trials = _trials(workspace, task, rate, int(seconds * rate))

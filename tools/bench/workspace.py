@@ -80,8 +80,10 @@ class Workspace:
             getattr(random_models, model)(self.folder / model)
         return source or str(self.folder / model)
 
-    def port(self, model: str, precision: str = "float32") -> Path:
-        out = self.folder / f"{model}-{precision}"
+    def port(self, model: str, kind: str = "float32") -> Path:
+        """The `kind` is a precision, or "onednn" for float32 with that option."""
+        out = self.folder / f"{model}-{kind}"
         if not (out / "serving/1").exists():
-            command("convert", self.source(model), "-o", out, "--precision", precision)
+            option = "--onednn" if kind == "onednn" else f"--precision={kind}"
+            command("convert", self.source(model), "-o", out, option)
         return out
