@@ -8,15 +8,18 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tf_models.inference.checks import AUDIO, LENGTHS
 from tf_models.layers.tree import named_layers
 from tf_models.model import SpeechModel
 from tf_models.optimise import onednn
-from tf_models.optimise.calibration import Observer, one_pass
+from tf_models.optimise.calibration import Observer
 from tf_models.optimise.folding import fold
 from tf_models.optimise.grids import best_grid
 from tf_models.optimise.int8 import Int8Dense
+from tf_models.optimise.kernels import with_onednn
 from tf_models.optimise.reducing import Plan, bounded, reduce, reducible
 from tf_models.optimise.search import Risk, Search, Step
+from tf_models.optimise.stacking import stack_operands
 
 
 class Chooser(Search):
@@ -38,7 +41,7 @@ class Chooser(Search):
         self.names, outermost = list(self._products), plain.outermost_layers()
         fixed = {name for name, layer in named_layers(plain).items() if layer in outermost}
         ranged = bounded(self.folded) if "int8" in precisions else []
-        observer = Observer(self.folded, self.names, ranged)
+        observer = Observer(with_onednn(self.folded) if ranged else self.folded, self.names, ranged)
         self.expected = [observer.run(clip) for clip in clips]
         self.work, self.vnni = observer.work, bool(ranged and onednn.has_vnni())
         self.grids = {
@@ -67,8 +70,9 @@ class Chooser(Search):
         return reducible(self.folded)
 
     def outputs(self, steps: Sequence[Step]) -> list[np.ndarray]:
-        model = reduce(self.folded, self._plan(steps))
-        return [one_pass(model, clip).numpy() for clip in self.clips]
+        model = stack_operands(reduce(self.folded, self._plan(steps)))
+        graph = tf.function(model.forward, input_signature=[AUDIO, LENGTHS], autograph=False)
+        return [graph(clip[None], [len(clip)])[0].numpy() for clip in self.clips]
 
     def rival(self, name: str, precision: str) -> keras.Layer:
         if precision == "int8":
