@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -80,7 +81,9 @@ def model_file(manifest: Manifest, read_id: Callable[[Path], str]) -> Path:
         raise PortError(
             f"{manifest.folder} holds none of {', '.join(PORT_FILES)}. Run `convert` first."
         )
-    changed = [file for file in files if manifest.find(file.name) not in manifest.latest]
+    with ThreadPoolExecutor() as pool:  # each file is read whole
+        entries = dict(zip(files, pool.map(manifest.find, [f.name for f in files]), strict=True))
+    changed = [file for file in files if entries[file] not in manifest.latest]
     if len(changed) > 1:
         written = {entry.model_id for entry in manifest.latest}
         ids = {file: read_id(file) for file in changed}

@@ -11,6 +11,7 @@ import tf_models
 from parity_tests.helpers import clip, reference
 from porting import PortError, sources
 from porting.runners.batches import padded, trimmed
+from porting.runners.served import FEW_PASSES, Served
 from porting.voices import voices
 from tf_models.inference.speaker_tracking import match_levels, separate_in_windows
 from tf_models.metrics import relative_error, si_snr
@@ -155,3 +156,13 @@ def test_keras_model_takes_any_length_without_retracing(port):
         assert model(np.ones((rows, samples))).shape == (rows, samples, 2)
     assert model._graph.experimental_get_tracing_count() == 1
     assert model.predict(np.ones((5, 300)), batch_size=2, verbose=0).shape == (5, 300, 2)
+
+
+@pytest.mark.parametrize("kind", ["sepformer", "ctc"])
+def test_a_quick_start_gives_what_the_server_does(kind, served):
+    passes = tf.compat.v1.ConfigProto.FromString(FEW_PASSES).graph_options.rewrite_options
+    assert passes.disable_tfg_optimizer and passes.meta_optimizer_iterations == passes.ONE
+    feeds = padded([clip(4000), clip(3500)])
+    quick = Served(served(kind).path, quick_start=True).run(**feeds)
+    for name, expected in served(kind).run(**feeds).items():
+        assert relative_error(quick[name], expected) < 1e-6

@@ -32,12 +32,12 @@ def open_runner(path: Path, server: str | None) -> Iterator[tuple[Runner, Descri
     client = Client(server) if server else None
     versions = [path] if (path / "saved_model.pb").is_file() else numbered(path)
     if versions and not weight_files(path):
-        yield client or Served(versions[0]), description_of(versions[0])
+        yield client or Served(versions[0], quick_start=True), description_of(versions[0])
         return
     port = Port(path)
     port.refuse_if_failed()
     if port.version:
-        yield client or Served(port.version), description_of(port.version)
+        yield client or Served(port.version, quick_start=True), description_of(port.version)
     elif client:
         yield client, port.read().description
     else:
@@ -49,4 +49,4 @@ def open_runner(path: Path, server: str | None) -> Iterator[tuple[Runner, Descri
         with tempfile.TemporaryDirectory() as folder:
             version = Path(folder, "1")
             write_version(optimise(tf_models.load(port.file)), version, model_id="")
-            yield Served(version), description_of(version)
+            yield Served(version, quick_start=True), description_of(version)

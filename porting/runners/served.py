@@ -28,6 +28,8 @@ DTYPES = {
 }  # fmt: skip
 DT_STRING, STRING_BYTES = 7, 24
 NO_GPU = b"\n\x07\n\x03GPU\x10\x00"  # ConfigProto(device_count={"GPU": 0})
+# Its `rewrite_options`: one round, and no TFG, layout, memory, loop, shape or implementation pass.
+FEW_PASSES = b"R\x12R\x10\x08\x02 \x01H\x02`\x01h\x02\xb0\x01\x02\x80\x02\x01"
 
 
 class _Port(c.Structure):
@@ -124,16 +126,20 @@ def _close(session: int, graph: int) -> None:
 
 
 class Served:
-    """One loaded version folder, on the CPU: `Served("port/serving/1").run(audio=, lengths=)`."""
+    """One loaded version folder, on the CPU: `Served("port/serving/1").run(audio=, lengths=)`.
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+    With `quick_start`, the graph is optimised in half the time that the server takes. A check of
+    what the server will do must leave that off.
+    """
+
+    def __init__(self, path: str | Path, quick_start: bool = False) -> None:
+        self.path, config = Path(path), NO_GPU + FEW_PASSES * quick_start
         self._graph = _api("TF_NewGraph", PTR)()
         options = _api("TF_NewSessionOptions", PTR)()
         meta = _api("TF_NewBuffer", c.POINTER(_Buffer))()
         load = _api("TF_LoadSessionFromSavedModel", PTR, PTR, PTR, STR, PTR, INT, PTR, PTR, PTR)
         with _status() as status:
-            _api("TF_SetConfig", None, PTR, STR, SIZE, PTR)(options, NO_GPU, len(NO_GPU), status)
+            _api("TF_SetConfig", None, PTR, STR, SIZE, PTR)(options, config, len(config), status)
             tags = (STR * 1)(b"serve")
             self._session = load(
                 options, None, os.fsencode(path), tags, 1, self._graph, meta, status
