@@ -6,10 +6,11 @@ import tensorflow as tf
 
 import tf_models
 from parity_tests.helpers import clip
+from tf_models.layers import norms
 from tf_models.layers.basic import ACTIVATIONS
 from tf_models.layers.products import Dense
 from tf_models.metrics import relative_error
-from tf_models.optimise import folding, kernels, onednn
+from tf_models.optimise import kernels, onednn
 from tf_models.optimise.attention import Mixing
 from tf_models.optimise.convolutions import FoldedConvStack
 from tf_models.optimise.folding import fold
@@ -124,7 +125,7 @@ def test_neither_tiles_nor_the_exporting_cpu_change_the_result(
     monkeypatch.setattr(FoldedConvStack, "tile_tokens", 7)
     monkeypatch.setattr(FoldedDense, "transposed", with_onednn)
     monkeypatch.setattr(Mixing, "transposes", with_onednn)
-    for module in (folding, kernels):
+    for module in (norms, kernels):
         monkeypatch.setattr(module, "onednn_is_on", lambda: with_onednn)
     monkeypatch.setattr(kernels, "WIDE", 1)
     model, audio = tf_models.load(port(kind)), clip(9973) + 0.3

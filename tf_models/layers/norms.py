@@ -2,6 +2,7 @@
 
 import tensorflow as tf
 
+from tf_models.keras_internals import onednn_is_on
 from tf_models.layers.basic import Layer, Tensor, full, standardize
 
 
@@ -17,9 +18,19 @@ class LayerNorm(Norm):
     """Statistics over the channels of each step."""
 
     def call(self, x: Tensor, valid: Tensor | None = None) -> Tensor:
+        return self._as_batch_norm(full(x)) if onednn_is_on() else self._from_sums(full(x))
+
+    def _from_sums(self, x: Tensor) -> Tensor:
+        # With sums for the means, oneDNN does not take this for the norm that it fuses wrongly.
+        x -= tf.reduce_sum(x, -1, keepdims=True) / self.width
+        variance = tf.reduce_sum(tf.square(x), -1, keepdims=True) / self.width
+        return x * tf.math.rsqrt(variance + self.epsilon) * self.gamma + self.beta
+
+    def _as_batch_norm(self, x: Tensor) -> Tensor:
+        """Without oneDNN, this takes three times as long."""
         # TensorFlow turns exactly these ops, a batch norm with one channel for each step, into
         # one oneDNN kernel. It also fuses the textbook formula, but then uses an epsilon of 1e-3.
-        flat = full(x) if x.shape.rank == 2 else tf.reshape(full(x), [-1, self.width])
+        flat = x if x.shape.rank == 2 else tf.reshape(x, [-1, self.width])
         shape = tf.shape(flat)
         steps = shape[:1]
         y = tf.raw_ops.FusedBatchNormV3(

@@ -5,7 +5,6 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tf_models.keras_internals import onednn_is_on
 from tf_models.layers.attention import SelfAttention
 from tf_models.layers.norms import InstanceNorm, LayerNorm
 from tf_models.layers.products import Conv1D, Dense, GroupedConv1D
@@ -16,13 +15,12 @@ from tf_models.optimise.stored import (
     FoldedDense,
     FoldedGroupedConv1D,
     FoldedLayerNorm,
-    UnfusedLayerNorm,
 )
-from tf_models.optimise.swapping import Part, swap
+from tf_models.optimise.swapping import swap
 from tf_models.wav2vec2.convolutions import ConvBlock, ConvStack
 
 
-def fold(model: Part) -> Part:
+def fold[Part: keras.Layer](model: Part) -> Part:
     """The same model for inference only."""
     return swap(model, _folded)
 
@@ -44,7 +42,7 @@ def _folded(layer: keras.Layer) -> keras.Layer | None:
         case Dense():
             return FoldedDense(layer, layer.operands())
         case LayerNorm():
-            return FoldedLayerNorm(layer) if onednn_is_on() else UnfusedLayerNorm(layer)
+            return FoldedLayerNorm(layer)
         case GroupedConv1D():
             return FoldedGroupedConv1D(layer, layer.operands())
     return None

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import tensorflow as tf
 
 from tf_models.keras_internals import onednn_is_on
-from tf_models.layers.basic import Layer, Tensor, full
+from tf_models.layers.basic import Layer, Tensor
 from tf_models.layers.norms import LayerNorm
 from tf_models.layers.products import Conv1D, Dense, GroupedConv1D, Product
 
@@ -97,13 +97,3 @@ class FoldedLayerNorm(LayerNorm):
     @property
     def beta(self) -> Tensor:  # type: ignore[override]
         return self.stored[1].read_value()
-
-
-class UnfusedLayerNorm(FoldedLayerNorm):
-    """Without oneDNN, the batch norm that the plain layer uses takes three times as long."""
-
-    def call(self, x: Tensor, valid: Tensor | None = None) -> Tensor:
-        # With sums for the means, oneDNN does not take this for the norm that it fuses wrongly.
-        x = full(x) - tf.reduce_sum(full(x), -1, keepdims=True) / self.width
-        variance = tf.reduce_sum(tf.square(x), -1, keepdims=True) / self.width
-        return x * tf.math.rsqrt(variance + self.epsilon) * self.gamma + self.beta
