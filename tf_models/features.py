@@ -31,7 +31,7 @@ class Features(keras.layers.Layer):
         return {"model": keras.saving.serialize_keras_object(self.model), "name": self.name}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Features":
+    def from_config(cls, config: dict[str, Any]) -> Features:
         return cls(keras.saving.deserialize_keras_object(config["model"]), config["name"])
 
 

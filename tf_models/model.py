@@ -22,7 +22,7 @@ from tf_models.text import Alphabet
 from weights import Description
 from weights.limits import SINGLE_PASS_SECONDS
 
-FAMILIES: dict[str, type["SpeechModel"]] = {}
+FAMILIES: dict[str, type[SpeechModel]] = {}
 
 
 class SpeechModel(DescribedModel):

@@ -61,7 +61,7 @@ class Description(Config):
         return entries | {"config": entries["config"] or {}}
 
     @classmethod
-    def from_entries(cls, entries: Mapping[str, Any]) -> "Description":
+    def from_entries(cls, entries: Mapping[str, Any]) -> Description:
         """From a file of any format version. Entries that are not a description's are left."""
         entries = migrate(entries)
         return cls(**{f.name: entries[f.name] for f in fields(cls) if f.name in entries})

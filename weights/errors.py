@@ -13,7 +13,7 @@ def explained(problem: str, cure: str) -> Iterator[None]:
     """Turn whatever a library raises on bad input into a PortError."""
     try:
         yield
-    except (PortError, MemoryError, ImportError):
+    except PortError, MemoryError, ImportError:
         raise
     except Exception as error:
         reason = " ".join(str(error).split())[:300] or type(error).__name__

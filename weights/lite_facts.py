@@ -39,5 +39,5 @@ class LiteFacts:
         return self.description.to_entries() | own
 
     @classmethod
-    def from_entries(cls, entries: Mapping[str, Any]) -> "LiteFacts":
+    def from_entries(cls, entries: Mapping[str, Any]) -> LiteFacts:
         return cls(Description.from_entries(entries), *(entries[f.name] for f in fields(cls)[1:]))

@@ -27,7 +27,10 @@ def test_demo_is_quiet_and_separates(tmp_path):
     stages = ("Reading", "Writing", "Comparing", "Exporting", "Separating")
     assert all(line.startswith(stages) for line in done.stderr.splitlines())
     tracks = [soundfile.read(tmp_path / f"mixture.speaker{n}.wav")[0] for n in (1, 2)]
-    assert max(min(map(si_snr, order, voices(8000))) for order in (tracks, tracks[::-1])) > 6
+    assert (
+        max(min(map(si_snr, order, voices(8000), strict=True)) for order in (tracks, tracks[::-1]))
+        > 6
+    )
 
 
 @pytest.mark.long

@@ -138,7 +138,9 @@ def test_ten_minutes_of_two_voices(shared, port, command, tmp_path):
     file = write(tmp_path / "talk.wav", soxr.resample(np.stack(speakers, 1), 8000, 44100), 44100)
     assert command("run", port("demo"), file, "-o", tmp_path)[0] == 0
     tracks = [soundfile.read(tmp_path / f"talk.speaker{n}.wav")[0] for n in (1, 2)]
-    score = max(np.mean(list(map(si_snr, order, speakers))) for order in (tracks, tracks[::-1]))
+    score = max(
+        np.mean(list(map(si_snr, order, speakers, strict=True))) for order in (tracks, tracks[::-1])
+    )
     print(f"SI-SNR {score:.1f} dB")
     assert score >= 8
 

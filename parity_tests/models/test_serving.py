@@ -147,7 +147,9 @@ def test_speakers_who_take_turns_stay_on_their_tracks(served):
     first, second = (np.resize(voice, len(seconds)) for voice in voices(8000))
     turns = [first * (seconds % 40 < 20), second * ((seconds % 40 > 26) | (seconds < 5))]
     found = served("demo").run("separate", **padded([sum(turns)]))["sources"][0]
-    assert max(min(map(si_snr, tracks, turns)) for tracks in (found.T, found.T[::-1])) > 8
+    assert (
+        max(min(map(si_snr, tracks, turns, strict=True)) for tracks in (found.T, found.T[::-1])) > 8
+    )
 
 
 def test_keras_model_takes_any_length_without_retracing(port):

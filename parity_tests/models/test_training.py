@@ -157,6 +157,7 @@ def test_contrastive_accuracy_rises_on_speech_and_training_resumes(tmp_path):
             np.array_equal,
             tf_models.load(tmp_path / "state.keras").get_weights(),
             trainer.model.get_weights(),
+            strict=True,
         )
     )
 
@@ -205,10 +206,12 @@ def test_ctc_fine_tuning_with_a_frozen_feature_encoder_resumes(kind, port, tmp_p
 
     model.save(tmp_path / "tuned.keras")
     resumed = keras.saving.load_model(tmp_path / "tuned.keras")
-    assert all(map(np.array_equal, resumed.optimizer.variables, model.optimizer.variables))
+    assert all(
+        map(np.array_equal, resumed.optimizer.variables, model.optimizer.variables, strict=True)
+    )
     resumed.fit(data.take(1), verbose=0)
     assert resumed.optimizer.iterations == 61
-    assert all(map(np.array_equal, resumed.extractor.get_weights(), frozen))
+    assert all(map(np.array_equal, resumed.extractor.get_weights(), frozen, strict=True))
 
 
 def test_ctc_loss_with_the_blank_anywhere():

@@ -60,7 +60,7 @@ def test_the_product_that_does_the_harm_is_found(port):
         weight.assign(value)
 
     def risk(found, expected):
-        return max(map(relative_error, found, expected))
+        return max(map(relative_error, found, expected, strict=True))
 
     plan = Chooser(lambda: model, ["int8"], [clip(16000)], 1, risk).choose(0.1)
     kept = [name for name in plan.grids if plan.precisions[name] != "int8"]

@@ -126,7 +126,7 @@ def test_assign_lists_every_misfit_and_changes_nothing():
         porting.PortError, match=r"(?s)missing: 3/bias.*extra: spare.*shape: 0/kernel"
     ):
         tf_models.assign(model, weight_map, names)
-    assert all(map(np.array_equal, before, model.get_weights()))
+    assert all(map(np.array_equal, before, model.get_weights(), strict=True))
 
 
 def test_dump_is_a_copy():

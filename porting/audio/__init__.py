@@ -39,7 +39,7 @@ def read_audio(path: str | Path, rate: int, max_seconds: float | None = None) ->
 
 def read_parts(
     path: str | Path | Pipe, rate: int, split: bool = False, whole: bool = True
-) -> Generator[np.ndarray, None, None]:
+) -> Generator[np.ndarray]:
     """Float32 at `rate`, as it is decoded: mono, or [samples, channels] if `split`.
 
     A file that is wanted `whole` is refused at once if it is too long. A pipe may go on for ever.

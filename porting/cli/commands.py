@@ -25,7 +25,7 @@ def _options(args: Namespace) -> Options:
     )
 
 
-def _report(args: Namespace, report: "Report", next_step: str) -> int:
+def _report(args: Namespace, report: Report, next_step: str) -> int:
     lines = [str(report)]
     if report.written:
         folder = Path(args.out)

@@ -66,13 +66,13 @@ def _add_format(sub: Parser, text: str) -> None:
     sub.add_argument("--format", choices=["text", "srt", "vtt", "jsonl"], default="text", help=text)
 
 
-def _stdin() -> "Pipe":
+def _stdin() -> Pipe:
     from porting.audio.pipe import Pipe
 
     return Pipe(sys.stdin.fileno())
 
 
-def _wishes(args: Namespace, description: Description, count: int) -> "Wishes":
+def _wishes(args: Namespace, description: Description, count: int) -> Wishes:
     from porting.jobs.run import Wishes
 
     is_track, is_text = description.output == "sources", description.task == "transcribe"
@@ -160,7 +160,7 @@ def align(args: Namespace) -> int:
     return 1 if alignment.misfits else 0
 
 
-def _print(args: Namespace, file: "Path | Pipe", facts: dict[str, Any]) -> None:
+def _print(args: Namespace, file: Path | Pipe, facts: dict[str, Any]) -> None:
     if args.json:
         console.result(json.dumps({"file": str(file), **facts}))
     elif "outputs" in facts:

@@ -30,13 +30,13 @@ class Scope:
 
     module: nn.Module
     path: str
-    parent: "Scope | None"
-    arguments: dict["Value", str] = field(default_factory=dict)
+    parent: Scope | None
+    arguments: dict[Value, str] = field(default_factory=dict)
     # Parity taps the first float tensor on the way in and on the way out.
-    first_in: "Value | None" = None
-    first_out: "Value | None" = None
+    first_in: Value | None = None
+    first_out: Value | None = None
 
-    def lineage(self) -> Iterator["Scope"]:
+    def lineage(self) -> Iterator[Scope]:
         yield self
         if self.parent:
             yield from self.parent.lineage()
@@ -52,16 +52,16 @@ class Value:
     dtype: str  # torch's name for a tensor's; "int", "float" or "bool" for a number
     is_tensor: bool
     seen: dict[int, Any]  # its shape, or the number, in each run; the recorded run is 0
-    node: "Node | None" = None  # None for the model's inputs
+    node: Node | None = None  # None for the model's inputs
     names: dict[Scope, list[str]] = field(default_factory=dict)  # of variables that held it
 
     @classmethod
-    def of(cls, example: Any) -> "Value":
+    def of(cls, example: Any) -> Value:
         if isinstance(example, torch.Tensor):
             return cls(dtype_name(example.dtype), True, {0: tuple(example.shape)})
         return cls(type(example).__name__, False, {0: example})
 
-    def like(self) -> "Value":
+    def like(self) -> Value:
         return Value(self.dtype, self.is_tensor, dict(self.seen))
 
     @property

@@ -14,7 +14,7 @@ class Block:
     """A module call, as a function."""
 
     scope: Scope
-    steps: list["Node | Block"] = field(default_factory=list)
+    steps: list[Node | Block] = field(default_factory=list)
     inputs: list[Value] = field(default_factory=list)
     outputs: list[Value] = field(default_factory=list)
 

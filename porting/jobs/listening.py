@@ -63,7 +63,7 @@ class Listener:
             (row,) = trimmed(self.runner.run("serving_default" if is_raw else str(d.task), **feeds))
         return row
 
-    def _parts(self, audio: Recording, split: bool) -> Generator[np.ndarray, None, None]:
+    def _parts(self, audio: Recording, split: bool) -> Generator[np.ndarray]:
         rate, self.seconds = self.description.sample_rate, 0.0
         parts = (
             _cut(audio, split) if isinstance(audio, np.ndarray) else read_parts(audio, rate, split)
@@ -89,7 +89,7 @@ class Listener:
         return f"Run `{shlex.join(words)}`."
 
 
-def _cut(audio: np.ndarray, split: bool) -> Generator[np.ndarray, None, None]:
+def _cut(audio: np.ndarray, split: bool) -> Generator[np.ndarray]:
     if audio.ndim != 1 + split or (split and audio.shape[1] > len(audio)):
         wanted = "[samples, channels]" if split else "mono, [samples]"
         raise PortError(f"The audio must be {wanted}, not {list(audio.shape)}.")

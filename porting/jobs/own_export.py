@@ -36,7 +36,7 @@ def _in_keras(model: keras.Model, feeds: Feeds) -> dict[str, np.ndarray]:
 def takes(model: keras.Model, feeds: Feeds) -> bool:
     try:
         return all(y.size and not np.isnan(y).any() for y in _in_keras(model, feeds).values())
-    except (ValueError, tf.errors.OpError):
+    except ValueError, tf.errors.OpError:
         return False
 
 

@@ -3,6 +3,8 @@
 Imports are late, so that a command loads only the frameworks that it needs.
 """
 
+from __future__ import annotations  # so that `inspect.signature` needs no late import
+
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -56,7 +58,7 @@ def _revision(options: Options | None) -> str | None:
 def _check_lite(
     source: File, port: File, out: File | None, options: Options | None,
     audio: Sequence[File] = (), **others: Any,
-) -> "Report":  # fmt: skip
+) -> Report:  # fmt: skip
     from porting.runners.lite_file import LiteFile
 
     _refuse(others, "a .tflite file")
@@ -73,7 +75,7 @@ def _check_lite(
 def check(
     source: File, port: File, out: File | None = None, *,
     options: Options | None = None, weights: File | None = None, **settings: Any,
-) -> "Report":  # fmt: skip
+) -> Report:  # fmt: skip
     """Compare a port with its source. `settings` are audio, gradients, server and precision."""
     if names_lite(port):
         return _check_lite(source, port, out, options, weights=weights, **settings)
@@ -119,7 +121,7 @@ def export(
 
 def restore(
     port: Any, like: Any, out: File, options: Options | None = None, weights: File | None = None
-) -> "Restored":
+) -> Restored:
     """Write a port's weights as its source stores them. `port` is a path or a Keras model."""
     _needs_weights(port)
     if _has_own_code(port, weights):

@@ -1,5 +1,7 @@
 """Transcribe and align, for the command and for Python."""
 
+from __future__ import annotations  # so that `inspect.signature` needs no late import
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,7 +53,7 @@ class OpenPort(Listener):
         transcript.finish()
         yield transcript
 
-    def align(self, audio: Recording, text: str) -> "Alignment":
+    def align(self, audio: Recording, text: str) -> Alignment:
         """Times for the words of `text`. Look at the result's `misfits`."""
         # A light install needs their libraries only here.
         from porting.alignment.aligning import align
@@ -66,7 +68,7 @@ class OpenPort(Listener):
 
 
 @contextmanager
-def open_port(port: "str | Path | SpeechModel", server: str | None = None) -> Iterator[OpenPort]:
+def open_port(port: str | Path | SpeechModel, server: str | None = None) -> Iterator[OpenPort]:
     """`port` is what the commands take, or a Keras model."""
     if isinstance(port, str | Path):
         with open_runner(Path(port), server) as (runner, description):

@@ -75,7 +75,7 @@ def _keras_call(model: keras.Layer, arrays: list[np.ndarray], given: Any) -> Cal
     for values in (arrays, [np.moveaxis(x, 1, -1) if x.ndim > 2 else x for x in arrays]):
         try:
             call(values)()
-        except (ValueError, tf.errors.OpError):
+        except ValueError, tf.errors.OpError:
             continue
         return call(values)
     return call(arrays)  # the comparison will name the layer that raises

@@ -31,7 +31,7 @@ class Measure:
     def load(self) -> float:
         return self.error / self.tolerance if math.isfinite(self.error) else math.inf
 
-    def worse(self, other: "Measure") -> "Measure":
+    def worse(self, other: Measure) -> Measure:
         return other if other.load >= self.load else self
 
 
@@ -138,7 +138,7 @@ class Findings:
         caveats = f", but {'; '.join(self.caveats)}" if self.caveats else ""
         return f"PASS: the port matches its source{caveats}."
 
-    def absorb(self, other: "Findings") -> None:
+    def absorb(self, other: Findings) -> None:
         """Add the layers of another probe, keeping each one's worst result."""
         known = {layer.name: layer for layer in self.layers}
         for layer in other.layers:

@@ -90,7 +90,7 @@ class Sample:
     settings: dict[str, Any]  # the other arguments
 
     @classmethod
-    def of(cls, module: nn.Module, args: Sequence[Any], kwargs: Mapping[str, Any]) -> "Sample":
+    def of(cls, module: nn.Module, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Sample:
         args, kwargs = mapped(_as_tensor, (tuple(args), kwargs))
         named = named_arguments(module, args, kwargs)
         pairs = [pair for name, value in named.items() for pair in named_tensors(name, value)]
@@ -102,10 +102,10 @@ class Sample:
         settings = {k: v for k, v in named.items() if not any(map(torch.is_tensor, leaves(v)))}
         return cls(tuple(args), dict(kwargs), tensors, settings)
 
-    def but(self, tensors: Mapping[str, torch.Tensor]) -> "Sample":
+    def but(self, tensors: Mapping[str, torch.Tensor]) -> Sample:
         return replace(self, tensors=self.tensors | dict(tensors))
 
-    def copy(self) -> "Sample":
+    def copy(self) -> Sample:
         """A module may write to its inputs."""
         return self.but({name: tensor.clone() for name, tensor in self.tensors.items()})
 

@@ -20,7 +20,7 @@ WIDTH, HEIGHT, SMALLEST = 880, 220, -9  # the chart's plot area, and its lowest 
 class Node:
     label: str
     layer: LayerResult
-    children: list["Node"] = field(default_factory=list)
+    children: list[Node] = field(default_factory=list)
 
 
 def _tree(layers: list[LayerResult]) -> list[Node]:

@@ -52,7 +52,7 @@ class Rest:
             raise NoResult(f"{type(error).__name__}. Is its REST port at that address?") from error
         try:
             reply = dict(json.loads(response.content, object_hook=_from_base64))
-        except (ValueError, TypeError):  # a proxy's page, or another kind of server
+        except ValueError, TypeError:  # a proxy's page, or another kind of server
             reply = {}
         status = response.status_code
         if status in (429, 503):

@@ -24,7 +24,7 @@ class Folder:
     within: str = ""  # its path in the repository, with a last slash
 
     @classmethod
-    def open(cls, name: str, revision: str | None = None) -> "Folder":
+    def open(cls, name: str, revision: str | None = None) -> Folder:
         if Path(name).expanduser().is_dir():
             return cls(Path(name).expanduser())
         if not HUB_ID.fullmatch(name):
@@ -33,7 +33,7 @@ class Folder:
         return cls(repository.path, repository)
 
     @classmethod
-    def of_settings(cls, name: str | Path) -> "Folder":
+    def of_settings(cls, name: str | Path) -> Folder:
         """What --backbone names: a folder, a hub id or a config.json."""
         return cls(Path(name).parent) if Path(name).is_file() else cls.open(str(name))
 
@@ -53,11 +53,11 @@ class Folder:
         )
         return sorted({name.partition("/")[0] for name in inside})
 
-    def child(self, name: str) -> "Folder":
+    def child(self, name: str) -> Folder:
         return Folder(self.path / name, self.repository, f"{self.within}{name}/")
 
     @property
-    def parent(self) -> "Folder":
+    def parent(self) -> Folder:
         return Folder(self.path.absolute().parent, self.repository)
 
     def checkpoint_files(self) -> list[str]:

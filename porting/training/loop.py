@@ -35,7 +35,7 @@ class Validation:
     loss: float
     error: float | None  # the share of tokens or labels that were wrong
 
-    def beats(self, other: "Validation") -> bool:
+    def beats(self, other: Validation) -> bool:
         """By errors, and then by loss. The untrained weights stay only if they win on both."""
         by_loss = self.loss < other.loss and other.step == 0
         return by_loss or (self.error or 0, self.loss) < (other.error or 0, other.loss)

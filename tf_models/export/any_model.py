@@ -72,7 +72,7 @@ def write_version(
     specs = list(signature_of(model).values())
 
     def serve(*tensors: tf.Tensor) -> dict[str, Any]:
-        return named_outputs(call_with(model, list(map(_checked, tensors, specs))))
+        return named_outputs(call_with(model, list(map(_checked, tensors, specs, strict=True))))
 
     with served_forms(model):
         function = tf.function(serve, autograph=False).get_concrete_function(*specs)

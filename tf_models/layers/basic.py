@@ -5,12 +5,12 @@ that is False on padding.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 import tensorflow as tf
 
-Tensor: TypeAlias = tf.Tensor
+type Tensor = tf.Tensor
 
 if keras.backend.backend() != "tensorflow":
     raise ImportError("tf_models needs Keras's TensorFlow backend. Set KERAS_BACKEND=tensorflow.")

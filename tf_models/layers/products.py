@@ -112,5 +112,5 @@ class GroupedConv1D(Product):
             parts = tf.gather(tf.reshape(parts, [batch, -1, channels]), wanted, axis=1)
             return tf.reduce_sum(full(parts), 1)
 
-        groups = list(map(convolve, tf.split(x, self.groups, 2), kernels))
+        groups = list(map(convolve, tf.split(x, self.groups, 2), kernels, strict=True))
         return tf.concat(groups, 2) + full(bias)

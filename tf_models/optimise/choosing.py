@@ -71,8 +71,8 @@ class Chooser(Search):
 
     def outputs(self, steps: Sequence[Step]) -> list[np.ndarray]:
         model = stack_operands(reduce(self.folded, self._plan(steps)))
-        graph = tf.function(model.forward, input_signature=[AUDIO, LENGTHS], autograph=False)
-        return [graph(clip[None], [len(clip)])[0].numpy() for clip in self.clips]
+        graph = tf.function(model.forward, autograph=False).get_concrete_function(AUDIO, LENGTHS)
+        return [graph(tf.constant(x[None]), tf.constant([len(x)]))[0].numpy() for x in self.clips]
 
     def rival(self, name: str, precision: str) -> keras.Layer:
         if precision == "int8":

@@ -8,7 +8,7 @@ from tf_models.layers.basic import Tensor, full
 from tf_models.optimise import onednn
 from tf_models.optimise.attention import Mixing
 from tf_models.optimise.stored import FoldedConv1D, FoldedDense, FoldedLayerNorm
-from tf_models.optimise.swapping import Part, swap
+from tf_models.optimise.swapping import swap
 
 WIDE = 512  # a narrower product gains less than it loses by adding its bias apart
 
@@ -39,7 +39,7 @@ class OneDnnConv1D(OneDnnDense, FoldedConv1D):
     pass
 
 
-def with_onednn(folded: Part) -> Part:
+def with_onednn[Part: keras.Layer](folded: Part) -> Part:
     return swap(folded, _with_onednn)
 
 

@@ -83,7 +83,9 @@ class Search:
     def _measure(self, steps: Sequence[Step]) -> float:
         if len(steps) not in self._risks:
             found = self.outputs(steps)
-            self._errors = np.maximum(self._errors, list(map(relative_error, found, self.expected)))
+            self._errors = np.maximum(
+                self._errors, list(map(relative_error, found, self.expected, strict=True))
+            )
             risk = self.risk(found, self.expected)
             self._risks[len(steps)] = float(np.nan_to_num(risk, nan=1e30))
         return self._risks[len(steps)]

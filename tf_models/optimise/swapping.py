@@ -1,7 +1,7 @@
 """Copy a model with some of its layers exchanged. The copy shares all the others."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import keras
 
@@ -10,11 +10,10 @@ from tf_models.layers.basic import Layer
 from tf_models.layers.tree import named_layers
 from tf_models.model import SpeechModel
 
-Part = TypeVar("Part", bound=keras.Layer)
 Rule = Callable[[keras.Layer], keras.Layer | None]  # a replacement, or None to look inside
 
 
-def swap(model: Part, rule: Rule) -> Part:
+def swap[Part: keras.Layer](model: Part, rule: Rule) -> Part:
     done: dict[int, keras.Layer] = {}  # a layer that is used twice is still one layer
 
     def visit(value: Any) -> Any:
@@ -47,7 +46,7 @@ def copied(layer: keras.Layer, change: Callable[[Any], Any] = lambda value: valu
     return twin
 
 
-def replace_named(model: Part, replacements: Mapping[str, keras.Layer]) -> Part:
+def replace_named[Part: keras.Layer](model: Part, replacements: Mapping[str, keras.Layer]) -> Part:
     layers = named_layers(model)
     by_id = {id(layers[name]): layer for name, layer in replacements.items()}
     return swap(model, lambda layer: by_id.get(id(layer)))

@@ -12,7 +12,7 @@ from tf_models.layers.basic import Tensor, zero_padding
 from weights import Description
 
 Outputs = dict[str, Tensor]
-TASKS: dict[str, type["Task"]] = {}
+TASKS: dict[str, type[Task]] = {}
 
 
 class Task:

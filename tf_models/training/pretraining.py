@@ -131,5 +131,5 @@ class Pretraining(DistributedModel):
         return {"model": keras.saving.serialize_keras_object(self.model), **asdict(self.objective)}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Pretraining":
+    def from_config(cls, config: dict[str, Any]) -> Pretraining:
         return cls(**config | {"model": keras.saving.deserialize_keras_object(config["model"])})

@@ -100,13 +100,14 @@ def _against_peers(
     judge = criterion(TASKS[task](source.description)).judge
     for name, found in results.items():
         measures = judge(trials, found, results["PyTorch"])
+        error = max(map(relative_error, found, results["PyTorch"], strict=True))
         row = {
             "Model": f"{TITLES[model]}, {seconds} s",
             "Runner": name,
             "Seconds": f"{times[name]:.3f}",
             "Speed": f"{times['PyTorch'] / times[name]:.2f}x",
             "Share of ceiling": f"{flops / times[name] / ceiling:.0%} of {ceiling / 1e9:.0f}",
-            "relative error": f"{max(map(relative_error, found, results['PyTorch'])):.1e}",
+            "relative error": f"{error:.1e}",
             "Keeps the answer": "yes" if all(m.passed for m in measures.values()) else "no",
         }
         yield row | {what: f"{m.error:.1e}" for what, m in measures.items() if what not in row}

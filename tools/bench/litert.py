@@ -49,10 +49,11 @@ def files(workspace: Workspace, model: str) -> Iterator[Row]:
         }
         if file := lite.get(name):
             measures = judge(trials, found, results[SERVED])
+            error = max(map(relative_error, found, results[SERVED], strict=True))
             row |= {
                 "MB": f"{file.path.stat().st_size / 1e6:.2f}",
                 "Products": counted(file.facts.precisions),
-                "relative error": f"{max(map(relative_error, found, results[SERVED])):.1e}",
+                "relative error": f"{error:.1e}",
                 "Keeps the answer": "yes" if all(m.passed for m in measures.values()) else "no",
             }
             row |= {what: f"{m.error:.1e}" for what, m in measures.items() if what not in row}

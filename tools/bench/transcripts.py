@@ -93,7 +93,9 @@ def _tracks(pieces: list[tuple[float, Piece]], voices: list[np.ndarray], rate: i
     tracks = np.concatenate([piece["sources"] for _, piece in pieces])
     given = np.concatenate([np.full(len(piece["sources"]), fed) for fed, piece in pieces])
     delays = given - np.arange(len(given)) / rate
-    score = max(np.mean(list(map(si_snr, order, voices))) for order in permutations(tracks.T))
+    score = max(
+        np.mean(list(map(si_snr, order, voices, strict=True))) for order in permutations(tracks.T)
+    )
     return {
         "Delay, mean / longest": f"{delays.mean():.1f} / {delays.max():.1f} s",
         "Accuracy": f"{score:.1f} dB SI-SNR",

@@ -25,9 +25,9 @@ class Binding:
     tensor: Tensor
     value: Value
     scope: Scope | None = None  # for state: the call that read it
-    base: "Binding | None" = None  # for a view: what it shows,
+    base: Binding | None = None  # for a view: what it shows,
     view: tuple[Node, int] | None = None  # and which result of which node it is
-    views: list["Binding"] = field(default_factory=list)
+    views: list[Binding] = field(default_factory=list)
     stale: bool = False  # its base has been written to
 
 

@@ -92,29 +92,29 @@ class Tensor:
         return self.order == tuple(range(self.rank))
 
     @property
-    def plain(self) -> "Tensor":
+    def plain(self) -> Tensor:
         return self.to(range(self.rank))
 
-    def changed(self, code: str, **changes: Any) -> "Tensor":
+    def changed(self, code: str, **changes: Any) -> Tensor:
         return replace(self, code=self.emit(code), **changes)
 
-    def to(self, order: Iterable[int]) -> "Tensor":
+    def to(self, order: Iterable[int]) -> Tensor:
         if (order := tuple(order)) == self.order:
             return self
         moves = tuple(self.order.index(axis) for axis in order)
         return self.changed(f"ops.transpose({self}, {moves})", order=order)
 
-    def last(self, *dims: int) -> "Tensor":
+    def last(self, *dims: int) -> Tensor:
         """With these axes last, and the others as they are."""
         ends = [dim % self.rank for dim in dims]
         return self.to([*(axis for axis in self.order if axis not in ends), *ends])
 
-    def channels_last(self, spatial: int) -> "Tensor":
+    def channels_last(self, spatial: int) -> Tensor:
         if self.rank != spatial + 2:
             raise Unsupported
         return self.to((0, *range(2, self.rank), 1))
 
-    def permuted(self, dims: Sequence[int]) -> "Tensor":
+    def permuted(self, dims: Sequence[int]) -> Tensor:
         dims = [dim % self.rank for dim in dims]
         order = tuple(dims.index(axis) for axis in self.order)
         return replace(self, shape=tuple(self.shape[dim] for dim in dims), order=order)
@@ -124,17 +124,17 @@ class Tensor:
         position = self.order.index(dim % self.rank) if self.rank else -1
         return -1 if position == self.rank - 1 else position
 
-    def size(self, dim: int) -> "int | Number":
+    def size(self, dim: int) -> int | Number:
         if (size := self.shape[dim]) is not None:
             return size
         return Number(self.emit(f"ops.shape({self})[{self.order.index(dim % self.rank)}]"))
 
-    def cast(self, dtype: str) -> "Tensor":
+    def cast(self, dtype: str) -> Tensor:
         if dtype == self.dtype:
             return self
         return self.changed(f"ops.cast({self}, {dtype!r})", dtype=dtype)
 
-    def against(self, order: Order) -> "Tensor":
+    def against(self, order: Order) -> Tensor:
         """Laid out to broadcast against a tensor of that order, and of at least its rank."""
         offset = len(order) - self.rank
         own = self.to(axis - offset for axis in order if axis >= offset)

@@ -242,7 +242,7 @@ class _BodyWriter:
                 if write is None:
                     raise Unsupported
                 result = write(Op(node, self), *args, **kwargs)
-            except (Unsupported, TypeError):  # the latter for an argument that the rule lacks
+            except Unsupported, TypeError:  # the latter for an argument that the rule lacks
                 result = self._hole(node)
         results = result if isinstance(result, list) else [result]
         for value, code in zip(node.outputs, results, strict=True):

@@ -21,7 +21,7 @@ class Variable:
 class Statement:
     targets: list[str]
     value: ast.expr
-    member: "Member | None" = None  # the layer that it calls
+    member: Member | None = None  # the layer that it calls
     needed: bool = False  # even if nothing uses its result
 
 
@@ -41,7 +41,7 @@ class Member:
     token: str
     name: str  # as Keras is to know it
     constructor: str = ""  # a call, without the name
-    instance: "Instance | None" = None  # in place of that, if its class is generated
+    instance: Instance | None = None  # in place of that, if its class is generated
     is_weight: bool = False
 
 
@@ -67,14 +67,14 @@ class Instance:
     arguments: dict[str, ast.expr] = field(default_factory=dict)
 
     @property
-    def children(self) -> list["Instance"]:
+    def children(self) -> list[Instance]:
         return [member.instance for member in self.members.values() if member.instance]
 
     @property
     def height(self) -> int:
         return 1 + max((child.height for child in self.children), default=0)
 
-    def everyone(self) -> list["Instance"]:
+    def everyone(self) -> list[Instance]:
         """Children before their parents."""
         return [*(below for child in self.children for below in child.everyone()), self]
 

@@ -27,14 +27,14 @@ class Settings:
     criterion: dict[str, Any]
 
     @classmethod
-    def of(cls, value: Any) -> "Settings":
+    def of(cls, value: Any) -> Settings:
         entries = settings_of(value)
         if "arch" in entries:
             return cls(entries, entries, entries)
         return cls(*(settings_of(entries.get(group)) for group in ("model", "task", "criterion")))
 
     @classmethod
-    def of_checkpoint(cls, content: dict[Any, Any]) -> "Settings":
+    def of_checkpoint(cls, content: dict[Any, Any]) -> Settings:
         return cls.of(content.get("cfg") if content.get("args") is None else content["args"])
 
     @property

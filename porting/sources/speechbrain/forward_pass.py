@@ -34,7 +34,7 @@ COMPARISONS = {
 class Signal:
     routes: tuple[Route, ...] = ((),)  # several, after a branch that cannot be decided
 
-    def then(self, step: Call | str) -> "Signal":
+    def then(self, step: Call | str) -> Signal:
         return Signal(tuple((*route, step) for route in self.routes))
 
     def ends_with(self, pattern: str) -> bool:
@@ -63,7 +63,7 @@ def _derived(values: Iterable[Any], how: str) -> Any:
 
 def _either(a: Any, b: Any) -> Any:
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
-        return tuple(map(_either, a, b))
+        return tuple(map(_either, a, b, strict=True))
     routes = dict.fromkeys(route for signal in signals_in((a, b)) for route in signal.routes)
     if len(routes) > MAX_ROUTES:
         return Signal(tuple(routes)[:1]).then("too many branches")

@@ -45,7 +45,7 @@ class Call:
     def name(self) -> str:
         return self.target.rpartition(".")[2]
 
-    def parts(self) -> list["Call"]:
+    def parts(self) -> list[Call]:
         """The entries that its settings mention, however deep in lists and mappings."""
         return calls_in([self.args, self.kwargs])
 

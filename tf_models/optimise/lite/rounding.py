@@ -24,7 +24,7 @@ class Operands:
     form: Form = field(default_factory=Form)
 
     @classmethod
-    def of(cls, layer: Dense, precision: str = "float32") -> "Operands":
+    def of(cls, layer: Dense, precision: str = "float32") -> Operands:
         kernel, bias = [*layer.operands(), tf.zeros(layer.units)][:2]
         return cls(tf.cast(tf.transpose(kernel), precision).numpy(), bias.numpy())
 
