@@ -48,7 +48,7 @@ def encoded(container, codec, seconds=6, rate=48000, layout="mono", pipe=False, 
                 out.mux(pictures.encode(av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), "u1"))))
             out.mux(pictures.encode())
         if codec:
-            samples = np.tile(sweep(seconds, rate), (stream.layout.nb_channels, 1))
+            samples = np.tile(sweep(seconds, rate), (stream.cctx.layout.nb_channels, 1))
             if vbr:  # a noisy opening takes more bits than the rest
                 samples[:, : rate // 2] += np.random.default_rng(0).normal(0, 0.03, rate // 2)
             frame = av.AudioFrame.from_ndarray(samples, "fltp", layout)
@@ -130,6 +130,8 @@ FILES = {
     "mp3 with large tags": lambda: id3(2_000_000) + encoded("mp3", "mp3") + ID3V1,
     "mp3, VBR without Xing": lambda: encoded("mp3", "mp3", vbr=True, write_xing="0"),
     "flac": lambda: wav(6, RATE, "PCM_16", "FLAC"),
+    "wav with a title in Latin-1": lambda: wav(6, RATE) + b"LIST\x10\0\0\0INFOINAM\x04\0\0\0caf\xe9",
+    "mp3 with a title in Latin-1": lambda: encoded("mp3", "mp3") + ID3V1.replace(b"e", b"\xe9"),
     "flac with tags": lambda: id3(100) + wav(6, RATE, "PCM_16", "FLAC") + ID3V1,
     "flac, piped": lambda: encoded("flac", "flac", pipe=True),
     "aiff, piped": lambda: encoded("aiff", "pcm_s16be", pipe=True),

@@ -44,10 +44,11 @@ def opened(path: str | Path | Pipe) -> Iterator[Any]:
 @contextmanager
 def _container(file: Any, path: str | Path | Pipe, has_stale_size: bool) -> Iterator[Any]:
     options = {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
-    options["ignore_length"] = str(int(has_stale_size))
+    if has_stale_size:
+        options["ignore_length"] = "1"
     if isinstance(path, Pipe) and riff_end(path.head):
         options["analyzeduration"] = "1"  # the header says it all, and a listener is waiting
-    with av.open(file, "r", container_options=options, metadata_errors="replace") as container:
+    with av.open(file, "r", container_options=options) as container:
         if not container.streams.audio:
             raise PortError(f"{path} has no audio stream.")
         yield container
@@ -143,16 +144,16 @@ def _without_tags(packets: Iterator[Any], format_name: str) -> Iterator[Any]:
 
 def _decoder(stream: Any, path: str | Path | Pipe) -> Callable[[Any], list[Block]]:
     """The stream's own, but for three cases that FFmpeg gets wrong."""
-    codec, name = stream.codec_context, stream.codec_context.name
+    codec, name, rate = stream.cctx, stream.cctx.name, stream.cctx.rate
     with io.BytesIO(path.head) if isinstance(path, Pipe) else open(path, "rb") as file:
         big_endian = file.read(4) == b"RIFX" and name.endswith("le")
     if big_endian:
         codec = cast(av.AudioCodecContext, av.CodecContext.create(f"{name[:-2]}be", "r"))
-        codec.sample_rate, codec.layout = stream.rate, stream.layout
+        codec.sample_rate, codec.layout = rate, stream.cctx.layout
 
     def decode(packet: Any) -> list[Block]:
         if packet.size and name in AMR_PAUSES and bytes(packet)[0] >> 3 & 15 >= AMR_PAUSES[name]:
-            return [(stream.rate, np.zeros((1, stream.rate // 50), np.float32))]
+            return [(rate, np.zeros((1, rate // 50), np.float32))]
         if packet.size and name == "g726" and codec.codec_tag == G721_IN_WAV:
             codes = np.frombuffer(packet, np.uint8)  # the first of two is in the low half
             packet = av.Packet((codes >> 4 | codes << 4).tobytes())

@@ -36,6 +36,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Port PyTorch speech models to Keras and TensorFlow Serving, with proof.",
         epilog=OVERVIEW,
         formatter_class=raw,
+        suggest_on_error=True,
     )
     parser.add_argument("--version", action="version", version=f"port-weights {VERSION}")
     parser.add_argument("-v", "--verbose", action="store_true", help=VERBOSE)
