@@ -17,6 +17,7 @@ import weights
 from parity_tests.checkpoints import small_model, wav2vec2
 from parity_tests.helpers import clip, reference
 from porting import Options, sources
+from porting.generate.sources import read_module
 from porting.sources.files import read_tensors
 from tf_models.metrics import relative_error
 
@@ -195,9 +196,13 @@ def test_a_checkpoint_that_lightning_wrote(command, tmp_path):
 def test_the_advice_for_torchscript_works(refused, tmp_path):
     base = wav2vec2(tmp_path / "base", normalize=False)
     model, file = transformers.Wav2Vec2ForCTC.from_pretrained(base), tmp_path / "traced.pt"
-    torch.jit.trace(model, torch.tensor(AUDIO[None]), strict=False, check_trace=False).save(file)
+    # Only these private copies of torch.jit.trace and torch.jit.load are left.
+    traced = torch.jit._trace.trace(
+        model, torch.tensor(AUDIO[None]), strict=False, check_trace=False
+    )
+    traced.save(file)
     assert "TorchScript" in (message := refused("inspect", file)) and "--backbone" in message
-    torch.save(torch.jit.load(file).state_dict(), tmp_path / "model.pt")
+    torch.save(torch.jit._serialization.load(file).state_dict(), tmp_path / "model.pt")
     assert_same(tmp_path / "model.pt", model, backbone=base)
 
 
@@ -235,3 +240,28 @@ def test_a_call_beside_the_tensors_is_refused(zipped, refused, tmp_path, monkeyp
     content = {"state_dict": model.state_dict(), "args": argparse.Namespace(hook=Call())}
     torch.save(content, "model.pt", _use_new_zipfile_serialization=zipped)
     assert "runs no code" in refused("inspect", tmp_path) and not (tmp_path / "ran").exists()
+
+
+def test_a_file_from_before_pytorch_1_6_is_read_whole_or_refused(tmp_path):
+    values, file = 9 * torch.rand(4, 6), tmp_path / "old.pt"
+    kinds = (torch.float16, torch.bfloat16, torch.float64, torch.int64, torch.uint8, torch.bool)
+    state = {str(kind): values.to(kind) for kind in kinds}
+    state |= {"storage": values, "view": values[1:, ::2].T, "empty": torch.zeros(0)}
+    state |= {f"w{i}": nn.Parameter(torch.rand(i)) for i in range(300)}  # past one-byte memos
+    torch.save({"model": state, "step": None}, file, _use_new_zipfile_serialization=False)
+    torch.testing.assert_close(read_tensors(file), state, rtol=0, atol=0)
+    whole = file.read_bytes()
+    for size in (len(whole) - 1, len(whole) - 3000, len(whole) // 2, 2000):
+        file.write_bytes(whole[:size])
+        with pytest.raises(porting.PortError, match="truncated"):
+            read_tensors(file)
+
+
+def test_a_folder_from_before_pytorch_1_6_is_read_by_convert_and_generate(tmp_path):
+    folder = wav2vec2(tmp_path / "old", normalize=False)
+    model = transformers.Wav2Vec2ForCTC.from_pretrained(folder)
+    (folder / "model.safetensors").unlink()
+    state = model.state_dict()
+    torch.save(state, folder / "pytorch_model.bin", _use_new_zipfile_serialization=False)
+    assert_same(folder, model)
+    torch.testing.assert_close(read_module(folder).module.state_dict(), state, rtol=0, atol=0)

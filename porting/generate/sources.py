@@ -2,7 +2,10 @@
 
 import inspect
 import shutil
+import tempfile
+import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +15,8 @@ import torch
 from torch import nn
 
 from porting.parity.samples import NO_DECODING, Sample
-from porting.sources.files import read_json
+from porting.sources import unzipped
+from porting.sources.files import check_file, read_json
 from porting.sources.folder import Folder
 from porting.store import own_code
 from porting.voices import voices
@@ -88,6 +92,23 @@ def _fetch_weights(folder: Folder) -> None:
     folder.need(*WEIGHT_FILES)
 
 
+@contextmanager
+def _loadable(folder: Path) -> Iterator[Path]:
+    """The folder or, if its weights are from before PyTorch 1.6, one that has them zipped."""
+    old = [file for file in folder.glob("pytorch_model*.bin") if not zipfile.is_zipfile(file)]
+    if not old or any(folder.glob("model*.safetensors")):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        for file in folder.iterdir():
+            if file in old:
+                with check_file(file).open("rb") as opened:
+                    unzipped.write_zipped(opened, Path(scratch, file.name))
+            else:
+                Path(scratch, file.name).symlink_to(file.absolute())
+        yield Path(scratch)
+
+
 def _from_transformers(folder: Folder) -> ModuleSource:
     import transformers
 
@@ -109,9 +130,12 @@ def _from_transformers(folder: Folder) -> ModuleSource:
         )
     assert kind is not None
     _fetch_weights(folder)
-    with explained(f"transformers cannot load {folder}", "Check its files."):
+    with (
+        explained(f"transformers cannot load {folder}", "Check its files."),
+        _loadable(folder.path) as path,
+    ):
         whole, loading = kind.from_pretrained(
-            folder.path, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            path, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
         )
     source = ModuleSource(str(folder), whole, whole=whole, folder=folder)
     if hasattr(whole.config, "use_cache"):

@@ -34,8 +34,9 @@ def refuse_foreign_file(path: Path) -> None:
         return
     with zipfile.ZipFile(path) as archive:
         names = {name.partition("/")[2] for name in archive.namelist()}
+    script = "a TorchScript archive, for a PyTorch that still has torch.jit.load, such as 2.14"
     for member, kind, module in (
-        ("constants.pkl", "a TorchScript archive", f"torch.jit.load({path.name!r})"),
+        ("constants.pkl", script, f"torch.jit.load({path.name!r})"),
         ("archive_format", "a torch.export program", f"torch.export.load({path.name!r}).module()"),
     ):
         if member in names:

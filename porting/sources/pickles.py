@@ -8,7 +8,7 @@ import copyreg
 import pickle
 import pickletools
 import zipfile
-from collections import OrderedDict, deque
+from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import IO, Any, ClassVar
 
 import torch
 
+from porting.sources import unzipped
 from porting.sources.internals import PythonPickler
 
 # Plain data of these packages is pickled as a call. Any other call is refused.
@@ -25,7 +26,6 @@ DATA_PACKAGES = {
     "transformers", "types", "typing",
 }  # fmt: skip
 DICTS = {"AttributeDict", "EasyDict", "defaultdict"}  # torch fills only dicts that it knows
-LEGACY_HEADERS = 3  # pickles before the content, in a file that is no zip
 MAX_DEPTH = 8
 
 
@@ -65,16 +65,14 @@ class StandIn:
 def _opcodes(path: Path) -> Iterator[tuple[str, Any]]:
     with ExitStack() as stack:
         file: IO[bytes] = stack.enter_context(path.open("rb"))
-        if zipfile.is_zipfile(path):
+        if is_zip := zipfile.is_zipfile(path):
             archive = stack.enter_context(zipfile.ZipFile(path))
             if not (names := [n for n in archive.namelist() if n.endswith("data.pkl")]):
                 raise ValueError("it is not a PyTorch file")
-            file, headers = archive.open(names[0]), 0
-        else:
-            headers = LEGACY_HEADERS
+            file = archive.open(names[0])
         try:
-            for _ in range(headers):
-                deque(pickletools.genops(file), 0)
+            if not is_zip:
+                unzipped.skip_headers(file)
             yield from ((opcode.name, value) for opcode, value, _ in pickletools.genops(file))
         except ValueError as error:
             raise ValueError("it is not a PyTorch file") from error
@@ -95,7 +93,10 @@ def load(path: Path) -> Any:
             module, name = "builtins", {"unicode": "str", "long": "int"}.get(name, name)
         stand_ins.append((kind, f"{module}.{name}"))
     with torch.serialization.safe_globals(stand_ins):
-        return torch.load(path, map_location="cpu", weights_only=True)
+        if zipfile.is_zipfile(path):
+            return torch.load(path, map_location="cpu", weights_only=True)
+        with path.open("rb") as file:
+            return unzipped.load(file)
 
 
 class _Pickler(PythonPickler):

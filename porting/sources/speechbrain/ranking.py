@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from porting.sources import unzipped
 from porting.sources.files import check_file
 from porting.sources.speechbrain.hyperparams import Call, read_hyperparams
 from porting.sources.speechbrain.scripts import Script
@@ -75,7 +76,7 @@ def _number(value: Any) -> float:
         return float(value)
     if value.name == "_rebuild_tensor_v2":
         stored, offset, shape = value.args[:3]
-        storage = torch.load(io.BytesIO(stored.args[0]), map_location="cpu", weights_only=True)
+        storage = unzipped.load(io.BytesIO(stored.args[0]))
         values = torch.empty(0, dtype=storage.dtype).set_(storage.untyped())
         return values[offset : offset + math.prod(shape.args)].item()
     dtype, data = value.args if value.name == "scalar" else value.kwargs["state"].args[2::2]
