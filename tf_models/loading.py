@@ -35,7 +35,7 @@ def build(description: Description) -> SpeechModel:
 
 
 def _lengths(direction: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    axes = tuple(np.flatnonzero(np.array(gain.shape) == 1)) if gain.ndim else None
+    axes = tuple(axis for axis, size in enumerate(gain.shape) if size == 1) if gain.ndim else None
     return np.sqrt(np.square(direction, dtype=np.float64).sum(axes, keepdims=True))
 
 

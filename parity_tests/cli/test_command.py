@@ -7,6 +7,7 @@ import pytest
 import soundfile
 
 from parity_tests.helpers import clip, port_weights, python
+from porting.jobs.wanted import ONEDNN_IS_OFF
 from porting.voices import voices
 from tf_models.metrics import si_snr
 
@@ -24,7 +25,7 @@ def test_demo_is_quiet_and_separates(tmp_path):
     done = subprocess.run(port_weights("demo", "-o", tmp_path), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("PASS") and "Next:" in done.stdout.splitlines()[-1]
-    stages = ("Reading", "Writing", "Comparing", "Exporting", "Separating")
+    stages = ("Reading", "Writing", "Comparing", "Exporting", "Separating", ONEDNN_IS_OFF)
     assert all(line.startswith(stages) for line in done.stderr.splitlines())
     tracks = [soundfile.read(tmp_path / f"mixture.speaker{n}.wav")[0] for n in (1, 2)]
     assert (

@@ -32,7 +32,7 @@ def _bounds(file: Path, segment: Segment, rate: int, samples: int) -> tuple[int,
     scale = float(rate)
     if not segment.in_seconds:
         with opened(file) as container:
-            scale /= container.streams.best("audio").rate
+            scale /= container.streams.best("audio").cctx.rate
     start = round(segment.start * scale)
     stop = samples if segment.stop is None else round(segment.stop * scale)
     if start >= samples or stop > samples + SLACK_SECONDS * rate:

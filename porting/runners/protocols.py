@@ -81,7 +81,9 @@ def _from_base64(item: dict) -> Any:
 
 def _from_json(name: str, value: list) -> np.ndarray:
     array: np.ndarray = np.array(value, TYPES.get(name, np.float32))
-    return np.frompyfunc(str.encode, 1, 1)(array) if name in ("text", "label", "words") else array
+    if name in ("text", "label", "words"):
+        return np.asarray(np.frompyfunc(str.encode, 1, 1)(array), object)
+    return array
 
 
 class Grpc:
