@@ -1,5 +1,7 @@
 """Upstream's own models, from one example to the export and the .keras file."""
 
+import gc
+
 import keras
 import pytest
 import torch
@@ -7,6 +9,7 @@ import torch
 import porting
 from parity_tests.generate.helpers import assert_same, in_torch
 from parity_tests.generate.zoo import ZOO
+from porting.generate.runtime.recurrence import bidirectional
 from porting.store.own_code import run_file
 
 
@@ -36,3 +39,20 @@ def test_model(name, tmp_path):
         feeds = {key: x.numpy() for key, x in zip(model.signature, given, strict=True)}
         for found in (served.run(**feeds), model(feeds)):
             assert_same(found, in_torch(module, *given), tolerance)
+
+
+class BothWays(keras.Model):
+    def __init__(self, **kwargs):
+        super().__init__(**kwargs)
+        self.parts = []
+        for units in range(1, 7):
+            self.parts.append(bidirectional(keras.layers.LSTM(units), str(units)))
+            gc.collect()
+
+
+@pytest.mark.filterwarnings("ignore:You are saving a model that has not yet been built")
+def test_each_bidirectional_layer_loads_as_itself(tmp_path):
+    BothWays().save(file := tmp_path / "model.keras")
+    parts = keras.saving.load_model(file, {"BothWays": BothWays}).parts
+    found = [(x.forward_layer.units, x.backward_layer.units) for x in parts]
+    assert found == [(units, units) for units in range(1, 7)]

@@ -256,7 +256,7 @@ def _recurrent(op: Op, m: Any, input: Tensor, hx: Any = None) -> list[Any]:
         activation="'relu'" if m.mode == "RNN_RELU" else None,
         return_sequences=True, return_state=stateful or None,
     )  # fmt: skip
-    cell = f"layers.Bidirectional({cell})" if m.bidirectional else cell
+    cell = f"bidirectional({cell})" if m.bidirectional else cell
     if m.num_layers > 1:
         cells = f"[{cell[:-1]}, name=str(i)) for i in range({setting(m.num_layers, 'num_layers')})]"
         cell = call(

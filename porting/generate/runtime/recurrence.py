@@ -26,6 +26,13 @@ class RecurrentStack(Module):
         return (x, *last) if last else x
 
 
+def bidirectional(layer: Any, name: str) -> Any:
+    """Keras copies `layer`. Were it freed while a model loads, a later one could get its copy."""
+    both = layers.Bidirectional(layer, name=name)
+    both.original = lambda: layer
+    return both
+
+
 def with_states(layer: Any, x: Any, kinds: int, initial: Any = None) -> tuple:
     """States go in and out as (layers * directions, batch, units): an LSTM has two such."""
     if initial is not None:
