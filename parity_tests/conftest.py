@@ -1,4 +1,6 @@
+import gc
 import os
+import tempfile
 from functools import cache, partial
 from pathlib import Path
 
@@ -13,18 +15,21 @@ import weights
 from parity_tests.checkpoints import KINDS
 from porting import cli
 
+gc.set_threshold(100_000)  # as the command does
+
 
 @pytest.fixture(scope="session")
 def once(tmp_path_factory, worker_id):
     """once(name, make) is the path that `make(folder)` gave, to whichever worker asked first."""
     root = tmp_path_factory.getbasetemp()
     root = root if worker_id == "master" else root.parent
+    root = Path(os.environ.get("PORT_WEIGHTS_FIXTURES", root))
 
     def made(name, make):
         note = root / f"{name}.path"
         with FileLock(root / f"{name}.lock"):
             if not note.exists():
-                note.write_text(str(make(tmp_path_factory.mktemp(name))))
+                note.write_text(str(make(Path(tempfile.mkdtemp(prefix=name, dir=root)))))
         return Path(note.read_text())
 
     return made

@@ -97,7 +97,7 @@ def test_every_form_and_float16_give_the_same_model(make, monkeypatch, tmp_path)
     assert "DEQUANTIZE" in ops_in(file)
 
 
-@pytest.mark.long
+@pytest.mark.full
 def test_the_demo_keeps_its_answer(port, source, tmp_path):
     file = porting.export(port("demo"), tmp_path / "demo.tflite", "int8", seconds=1.5)
     audio = clip(9000, 8000, 11000)

@@ -35,7 +35,7 @@ def test_bundled_voices(trouble, served):
 
 
 @pytest.mark.parametrize("seed", range(COUNT))
-@pytest.mark.long
+@pytest.mark.full
 def test_real_voices(seed, shared, served):
     check_one_decibel(*drawn(real_voices(shared), seed), served("demo"))
 

@@ -76,7 +76,6 @@ def test_a_long_recording_is_the_source_on_each_window(kind, source, served):
     assert relative_error(short[output], reference(original, audio[:9000])) < 2e-5
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("kind", "precision"),
     [("wavlm-ctc", "int8"), ("hubert-classifier", "bfloat16"), ("wavlm-x-vector", "bfloat16"), ("speechbrain-all-hiddens", "int8")],

@@ -215,7 +215,7 @@ def test_a_failed_port_stays_failed(source, command, refused, monkeypatch, tmp_p
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PORT_WEIGHTS_SEQUENCES", "1"))))
-@pytest.mark.long
+@pytest.mark.full
 def test_random_commands(seed, bench):
     pick = random.Random(seed)
     commands = [bench.convert, bench.convert_to_yaml, bench.export_tuned, bench.export_itself]

@@ -68,7 +68,7 @@ def test_a_new_alphabet_is_learnt(quiet, command, tmp_path, caplog):
     assert not (out / "earlier").exists() and not (out / "serving/2").exists()
 
 
-@pytest.mark.long
+@pytest.mark.full
 def test_a_classifier_is_learnt_with_the_defaults(port, tmp_path):
     for seed, (split, count) in enumerate({"train": 30, "validation": 6, "test": 15}.items()):
         data_sets.classes(tmp_path / "data" / split, count, seed)
@@ -201,7 +201,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(quiet, tmp_path):
     assert resumed.kept_step == whole.kept_step
 
 
-@pytest.mark.long
+@pytest.mark.full
 def test_two_workers_make_the_update_of_one_with_both_batches(quiet, tmp_path):
     """Here the second worker joins a run that only the first has on its disk."""
     data = tmp_path / "data"

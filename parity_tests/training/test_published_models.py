@@ -106,7 +106,7 @@ def run_recipe(recipe, data, out, **overrides):
     return brain.losses
 
 
-@pytest.mark.long
+@pytest.mark.full
 def test_the_separation_recipe_resumes_at_the_tuned_loss(shared, command, tmp_path):
     recipe, data = shared / "configs/recipes/sepformer-wsj0mix.yaml", data_sets.mixtures(tmp_path / "data", 4)  # fmt: skip
     first = run_recipe(recipe, data, tmp_path / "run", N_epochs=1)
