@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
-from tf_models.export.saved_model import MODEL_CONFIG
+from tf_models.export.saved_model import MODEL_CONFIG, save
 from tf_models.export.stock_layers import served_forms
 from weights import Description, PortError
 
@@ -85,8 +85,7 @@ def write_version(
     # A module of plain variables: one that a Keras object tracks is missing in the C++ loader.
     root = tf.Module()
     root.stored = list(function.variables)
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(root, str(folder), {"serving_default": function}, options)
+    save(root, folder, {"serving_default": function})
     _write_extras(folder / "assets.extra", model_id, example)
 
 

@@ -1,6 +1,8 @@
 """One version folder for TensorFlow Serving: the SavedModel and the server's side files."""
 
 import json
+import logging
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +24,23 @@ model_config_list {
 """
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Beside SpeechBrain's lazy modules, AutoGraph fails on a wrapper that has no need of it."""
+    return not re.match("AutoGraph could not transform .*signature_wrapper", record.getMessage())
+
+
+def save(root: tf.Module, folder: Path, signatures: dict[str, Any]) -> None:
+    tf.get_logger().addFilter(_is_news)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    tf.saved_model.save(root, str(folder), signatures, options)
+
+
 def write_version(model: SpeechModel, folder: Path, model_id: str) -> None:
     """Write an optimised model's files. Give the folder its number only once it is complete."""
     # A module of plain variables: one that a Keras object tracks is missing in the C++ loader.
     root = tf.Module()
     signatures, root.stored = trace_signatures(model)
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(root, str(folder), signatures, options)
+    save(root, folder, signatures)
 
     extra = folder / "assets.extra"
     extra.mkdir()
