@@ -45,6 +45,14 @@ def test_an_error_in_any_one_group_fails_that_group(model, group, factor):
     assert [check.name.partition(":")[0] for check in checks if not check.passed] == [group]
 
 
+def test_a_separator_is_also_tried_on_one_voice(model):
+    for purpose in ("calibration", "check"):
+        members = trials(model("sepformer"), purpose)
+        voices = [t.voices[0][:8000] for t in members if t.group == "speech" and t.voices]
+        np.testing.assert_array_equal([t.audio for t in members if t.group == "one voice"], voices)
+        assert len(voices) == 3
+
+
 def test_a_small_error_that_costs_separation_fails(model):
     voices = np.random.default_rng(0).standard_normal((2, 8000))
     expected, trial = (

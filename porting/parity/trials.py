@@ -63,6 +63,8 @@ def trials(model: SpeechModel, purpose: str, recordings: Sequence[np.ndarray] = 
     pause = np.pad(clips[1], (0, len(clips[1]) // 2))[: model.single_pass]
     groups = {
         SPEECH: shortest,
+        # A separator is unsure of what to put on the track that has nobody.
+        "one voice": [trial.voices[0][:rate] for trial in speech if trial.voices],
         "loud": [np.clip(OVERDRIVE * x / np.abs(x).max(), -1, 1) for x in stressed],
         "quiet": [QUIET * x for x in stressed] + [QUIET / 10 * clips[1]],
         "faint": [FAINT * x / x.std() for x in stressed],
