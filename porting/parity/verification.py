@@ -120,6 +120,7 @@ class Verification:
             findings.answers.append(tables)
             self._blame_answer(tables, MODEL, "vocabulary or labels differ")
         if self._gate:
+            memory.trim()  # of the requests that ran side by side
             self._pass_gate(self._gate, start(), target)
             limits = [ERROR_LIMIT] * len(raw)
         else:
