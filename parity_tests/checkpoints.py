@@ -321,4 +321,4 @@ KINDS = {
     "fairseq-pretrained": lambda folder: fairseq(folder, "pretrained"),
 }  # fmt: skip
 # Variations on a row above them, whose contract tests are long ones.
-LONG_KINDS = list(KINDS)[list(KINDS).index("hubert-classifier") :]
+LONG_KINDS = list(KINDS)[list(KINDS).index("native") :]

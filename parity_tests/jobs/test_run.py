@@ -22,6 +22,7 @@ def write(path, audio, rate, **kwargs):
     return path
 
 
+@pytest.mark.long
 def test_any_format_rate_and_channel_count(port, command, tmp_path):
     first, second = (voice[:44100] for voice in voices(44100))
     stereo = 2 * np.stack([first, second], 1)

@@ -59,7 +59,9 @@ def test_report_names_each_products_precision(reduced):
     content = json.loads((out / "parity.json").read_text())
     assert content["precisions"] == report.precisions and len(report.precisions) == 46
     assert set(content["precisions"].values()) >= {report.precision, "float32"}
-    assert sum(precision != "float32" for precision in content["precisions"].values()) > 10
+    # With more than about ten in int8, this model exceeds the limit on one voice.
+    fewest = {"int8": 5, "bfloat16": 11}[report.precision]
+    assert sum(precision != "float32" for precision in content["precisions"].values()) >= fewest
     assert "encoder/conv1d" in content["kept_float32"]
     assert "encoder/conv1d" in (out / "parity.html").read_text().partition("kept in float32")[2]
     assert "speech: change in SI-SNRi, dB" in [check["name"] for check in content["outputs"]]

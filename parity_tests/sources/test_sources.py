@@ -151,6 +151,7 @@ def test_hparams_elsewhere(copy, source, tmp_path, dump_error):
     assert same(folder, source("sepformer"), hparams=tmp_path / "train.yaml")
 
 
+@pytest.mark.long
 def test_bare_wrapper_needs_the_settings_that_shapes_hide(tmp_path, dump_error, command):
     hidden = {"masknet_chunksize": 30, "masknet_norm": "cln", "intra_nhead": 2, "inter_nhead": 3}
     hidden |= {
