@@ -320,5 +320,5 @@ KINDS = {
     "fairseq-ctc": lambda folder: fairseq(folder, "ctc"),
     "fairseq-pretrained": lambda folder: fairseq(folder, "pretrained"),
 }  # fmt: skip
-# Variations on a row above them, whose contract tests are long ones.
+# Their contract tests are long ones.
 LONG_KINDS = list(KINDS)[list(KINDS).index("native") :]

@@ -124,7 +124,7 @@ def test_only_an_export_that_asks_for_it_has_onednns_own_ops(
 
 def test_onednn_is_refused_where_it_cannot_work(port, refused, monkeypatch, tmp_path):
     assert ".tflite file" in refused("export", port("ctc"), "-o", tmp_path / "a.tflite", "--onednn")
-    monkeypatch.setattr(wanted.platform, "machine", lambda: "aarch64")
+    monkeypatch.setattr("platform.machine", lambda: "aarch64")
     assert "Linux on x86-64" in refused("export", port("ctc"), "-o", tmp_path, "--onednn")
 
 

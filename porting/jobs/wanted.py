@@ -1,6 +1,5 @@
 """The kind of serving version that a user asks for, and what this CPU makes of it."""
 
-import platform
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Self
 from porting.progress import tell
 from tf_models.keras_internals import onednn_is_on
 from tf_models.optimise import Plan
+from tf_models.optimise.onednn import has_kernels
 from weights import PortError
 
 SLOW_BFLOAT16 = (
@@ -34,8 +34,7 @@ class Wanted:
     @classmethod
     def of(cls, precision: str, onednn: bool) -> Self:
         """Refuses what cannot be made here, and tells of what would be slow."""
-        has_kernels = (platform.system(), platform.machine()) == ("Linux", "x86_64")
-        if (onednn or precision == "int8") and not has_kernels:
+        if (onednn or precision == "int8") and not has_kernels():
             option = "--onednn" if onednn else "--precision int8"
             raise PortError(f"{option} needs TensorFlow for Linux on x86-64. Leave it out here.")
         if precision == "int8":
@@ -46,7 +45,7 @@ class Wanted:
             return cls(("bfloat16",), onednn)
         if precision != "float32":
             raise PortError(f"The precision must be float32, bfloat16 or int8, not {precision}.")
-        if has_kernels and not (onednn or onednn_is_on()):
+        if has_kernels() and not (onednn or onednn_is_on()):
             tell(ONEDNN_IS_OFF)
         return cls((), onednn)
 

@@ -82,10 +82,7 @@ def write_version(
             "channels_first, for ops.conv with groups or with channels that are not known, and "
             "under jit_compile. Keep channels last, and use a Conv layer for groups."
         )
-    # A module of plain variables: one that a Keras object tracks is missing in the C++ loader.
-    root = tf.Module()
-    root.stored = list(function.variables)
-    save(root, folder, {"serving_default": function})
+    save({"serving_default": function}, list(function.variables), folder)
     _write_extras(folder / "assets.extra", model_id, example)
 
 

@@ -29,7 +29,10 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not re.match("AutoGraph could not transform .*signature_wrapper", record.getMessage())
 
 
-def save(root: tf.Module, folder: Path, signatures: dict[str, Any]) -> None:
+def save(signatures: dict[str, Any], variables: list[tf.Variable], folder: Path) -> None:
+    # A module of plain variables: one that a Keras object tracks is missing in the C++ loader.
+    root = tf.Module()
+    root.stored = variables
     tf.get_logger().addFilter(_is_news)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(root, str(folder), signatures, options)
@@ -37,14 +40,12 @@ def save(root: tf.Module, folder: Path, signatures: dict[str, Any]) -> None:
 
 def write_version(model: SpeechModel, folder: Path, model_id: str) -> None:
     """Write an optimised model's files. Give the folder its number only once it is complete."""
-    # A module of plain variables: one that a Keras object tracks is missing in the C++ loader.
-    root = tf.Module()
-    signatures, root.stored = trace_signatures(model)
-    save(root, folder, signatures)
+    signatures, variables = trace_signatures(model)
+    save(signatures, variables, folder)
 
     extra = folder / "assets.extra"
     extra.mkdir()
-    stored = {variable.dtype.name for variable in root.stored}
+    stored = {variable.dtype.name for variable in variables}
     precision = next((name for name in ("int8", "bfloat16") if name in stored), "float32")
     (extra / "models.config").write_text(MODEL_CONFIG)
     (extra / "description.json").write_text(json.dumps(model.description.to_entries()))

@@ -4,6 +4,7 @@ They work whether or not oneDNN is switched on. Only `train`, and exports with -
 use them.
 """
 
+import platform
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -15,6 +16,10 @@ from tf_models.layers.basic import Tensor, full
 AttrValue = tf.compat.v1.AttrValue
 RENAMED = "MklNameChangeOp"  # the label of kernels that stand in for a stock op
 ACTIVATIONS = {"relu": "Relu", "gelu": "GeluExact", "gelu_tanh": "GeluApproximate"}
+
+
+def has_kernels() -> bool:
+    return (platform.system(), platform.machine()) == ("Linux", "x86_64")
 
 
 def _attribute(value: Any) -> Any:

@@ -3,7 +3,6 @@
 They are for a CPU on which TensorFlow leaves oneDNN off, where its own take three times as long.
 """
 
-import platform
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -17,12 +16,11 @@ from tf_models.layers.attention import SelfAttention
 from tf_models.layers.basic import Tensor, full
 from tf_models.layers.norms import LayerNorm
 from tf_models.layers.tree import named_layers, replaced
-from tf_models.optimise.onednn import batch_matmul
+from tf_models.optimise.onednn import batch_matmul, has_kernels
 
 
 def are_faster() -> bool:
-    has_onednn = (platform.system(), platform.machine()) == ("Linux", "x86_64")
-    return has_onednn and not onednn_is_on() and not tf.config.get_visible_devices("GPU")
+    return has_kernels() and not onednn_is_on() and not tf.config.get_visible_devices("GPU")
 
 
 @contextmanager
